@@ -1,0 +1,102 @@
+// The command table: what each command takes and gives. Both codecs, COMMAND and the command
+// line's help are derived from it. Constant, so any thread may read it.
+#pragma once
+
+#include "core/text.h"
+
+// The values are the binary protocol's opcodes, and never change.
+enum op {
+    OP_CLAIM = 1,
+    OP_RELEASE = 2,
+    OP_OWNER = 3,
+    OP_LOOKUP = 4,
+    OP_AVAILABLE = 5,
+    OP_NEXTID = 6,
+    OP_STATUS = 7,
+    OP_ACCEPTCLOCK = 8,
+    OP_END,
+};
+
+// The values are the binary protocol's field tags, and never change.
+enum field {
+    FIELD_NONE = 0,
+    FIELD_NAMESPACE = 1,
+    FIELD_NAME = 2,
+    FIELD_OWNER = 3,
+    FIELD_ID = 4,
+    FIELD_COUNT = 5,
+    FIELD_AFTER = 6,
+    FIELD_WHY = 7,
+    FIELD_END,
+    // In replies only.
+    FIELD_MESSAGE = 128,
+    FIELD_REASON = 129,
+    FIELD_STATE = 130,
+    FIELD_FLAGS = 131,
+    FIELD_IDS = 132,
+    FIELD_JSON = 133,
+};
+
+#define FIELD_BIT(field) (1U << (field))
+
+enum field_type {
+    TYPE_TEXT,
+    TYPE_NUMBER,
+    TYPE_SWITCH, // has no value
+};
+
+struct field_info {
+    const char *label;   // what its value is called in a usage line
+    const char *keyword; // what comes before it in RESP, where it is an option
+    enum field_type type;
+};
+
+extern const struct field_info field_table[FIELD_END];
+
+// A name's state. The values are the binary protocol's and the store's.
+enum name_state {
+    NAME_FREE = 0,
+    NAME_CLAIMED = 1,
+};
+
+const char *name_state_word(enum name_state state);
+
+enum reply_shape {
+    REPLY_ID,
+    REPLY_FLAG,
+    REPLY_OWNER,
+    REPLY_RECORD,
+    REPLY_FLAGS,
+    REPLY_IDS,
+    REPLY_REPORT,
+};
+
+// Which shards a command goes to.
+enum route {
+    ROUTE_BY_NAME,
+    ROUTE_HOME, // the connection's own, so that its IDs keep rising
+    ROUTE_ALL,
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    enum op op;
+    enum route route;
+    enum reply_shape reply;
+    enum field arguments[4]; // required, in RESP's order, ended by FIELD_NONE
+    enum field optional;     // may follow them, with no keyword
+    unsigned options;        // the FIELD_BITs of those that follow a keyword
+    unsigned most_names;
+    bool changes; // if not, a name that cannot exist is simply not there
+};
+
+// NULL if there is none.
+const struct command *command_by_op(unsigned op);
+const struct command *command_by_name(struct text name);
+
+// Writes how a command is spelled in RESP: "RELEASE ns name owner [ID id]".
+enum {
+    COMMAND_USAGE_SIZE = 128
+};
+const char *command_usage(const struct command *command, char usage[COMMAND_USAGE_SIZE]);

@@ -1,0 +1,36 @@
+// Folding: which spellings are one name. Any thread, once the folder is open.
+#pragma once
+
+#include "core/limits.h"
+#include "core/status.h"
+#include "core/text.h"
+
+#include <unicode/unorm2.h>
+#include <unicode/uversion.h>
+
+enum fold_rule {
+    FOLD_CASEFOLD, // NFD, NFKC_Casefold, then white space trimmed and collapsed
+    FOLD_EXACT,    // the bytes as they are
+};
+
+// Constant once it is open, and owns nothing.
+struct folder {
+    UVersionInfo unicode; // later code points are refused, whatever ICU knows of them
+    const UNormalizer2 *nfd;
+    const UNormalizer2 *casefold;
+};
+
+// The Unicode version of the ICU that is loaded, such as "15.0".
+void fold_unicode_version(char version[U_MAX_VERSION_STRING_LENGTH]);
+
+// Fails if ICU is older than the store's Unicode version.
+MUST_CHECK enum status fold_open(struct folder *folder, const char *unicode_version,
+                                 struct fault *fault);
+
+// A digest of how every accepted code point folds. It is the same under any ICU that folds alike.
+uint64_t fold_digest(const struct folder *folder);
+
+// Writes the name that a spelling stands for. Returns NULL, or why it cannot be a name, as a
+// constant sentence of at most 120 bytes.
+MUST_CHECK const char *fold_name(const struct folder *folder, enum fold_rule rule,
+                                 struct text spelling, char name[LIMIT_NAME], size_t *length);
