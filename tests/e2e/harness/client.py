@@ -1,0 +1,53 @@
+"""One blocking connection, in either protocol. It never retries or reconnects."""
+
+import socket
+from collections.abc import Iterable, Sequence
+from typing import Self
+
+from harness.waiting import PATIENCE_S
+from harness.wire import Error, Protocol, Reply, Word
+
+
+class Client:
+    def __init__(self, port: int, protocol: Protocol, *, greet: bool = True) -> None:
+        self.protocol = protocol
+        self.socket = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE_S)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.stream = self.socket.makefile("rb")
+        if greet and protocol.greeting:
+            self.send(protocol.greeting)
+            answer = self.read()
+            assert not isinstance(answer, Error), answer
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.stream.close()
+        self.socket.close()
+
+    def send(self, data: bytes) -> None:
+        self.socket.sendall(data)
+
+    def read(self) -> Reply:
+        return self.protocol.read(self.stream)
+
+    def call(self, *words: Word) -> Reply:
+        self.send(self.protocol.encode(*words))
+        return self.read()
+
+    def pipeline(self, requests: Iterable[Sequence[Word]]) -> list[Reply]:
+        """Sends all before it reads any, so they must fit in the socket's buffers."""
+        encoded = [self.protocol.encode(*words) for words in requests]
+        self.send(b"".join(encoded))
+        return [self.read() for _ in encoded]
+
+    def is_closed_by_daemon(self) -> bool:
+        """Waits for the next byte. True if the connection ends instead."""
+        try:
+            return self.stream.read(1) == b""
+        except ConnectionResetError:
+            return True
