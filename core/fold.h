@@ -13,11 +13,13 @@ enum fold_rule {
     FOLD_EXACT,    // the bytes as they are
 };
 
-// Constant once it is open, and owns nothing.
+// Constant once it is open, and owns nothing. It is large: share one.
 struct folder {
     UVersionInfo unicode; // later code points are refused, whatever ICU knows of them
     const UNormalizer2 *nfd;
     const UNormalizer2 *casefold;
+    // What a code point folds to, if that is one code point whatever comes before it. Else 0.
+    uint16_t simple[0x10000];
 };
 
 // The Unicode version of the ICU that is loaded, such as "15.0".
