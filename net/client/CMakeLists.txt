@@ -1,0 +1,22 @@
+# The few files of core/ that libdibs uses are built into it, so that it needs only libc.
+add_library(dibs_client_objects OBJECT
+  blocking.c channel.c client.c outcome.c queue.c repeat.c wire.c
+  ../../core/command.c ../../core/status.c ../../core/text.c)
+dibs_strict(dibs_client_objects)
+
+add_library(dibs_client_shared SHARED $<TARGET_OBJECTS:dibs_client_objects>)
+set_target_properties(dibs_client_shared PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# One object with its hidden names made local, so that they cannot clash with a program's own.
+add_custom_command(OUTPUT libdibs.o
+  COMMAND ${CMAKE_LINKER} -r -o libdibs.o $<TARGET_OBJECTS:dibs_client_objects>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden libdibs.o
+  DEPENDS dibs_client_objects $<TARGET_OBJECTS:dibs_client_objects>
+  COMMAND_EXPAND_LISTS)
+add_library(dibs_client STATIC libdibs.o)
+
+set_target_properties(dibs_client dibs_client_shared PROPERTIES
+  OUTPUT_NAME dibs LINKER_LANGUAGE C PUBLIC_HEADER dibs.h
+  ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+install(TARGETS dibs_client dibs_client_shared)

@@ -1,0 +1,178 @@
+// libdibs: the C client of dibs. docs/libdibs.md is its manual.
+//
+// A client is one connection and its queue of requests. It starts no thread, raises no signal and
+// shares nothing with other clients. One thread at a time may use it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DIBS_API __attribute__((visibility("default")))
+
+#define DIBS_DEFAULT_SERVER "127.0.0.1:7420"
+#define DIBS_DEFAULT_NAMESPACE "default"
+
+enum {
+    DIBS_DEFAULT_TIMEOUT_MS = 5000,
+    DIBS_DEFAULT_SILENCE_MS = 3000,
+    DIBS_DEFAULT_QUEUE = 4096,
+    DIBS_MOST_QUEUE = 16384,
+    DIBS_MESSAGE_SIZE = 512,
+};
+
+enum dibs_op {
+    DIBS_CLAIM = 1,
+    DIBS_RELEASE = 2,
+    DIBS_OWNER = 3,
+    DIBS_LOOKUP = 4,
+    DIBS_AVAILABLE = 5,
+    DIBS_NEXTID = 6,
+    DIBS_STATUS = 7,
+    DIBS_ACCEPTCLOCK = 8,
+};
+
+// A newer daemon may send other errors: 16-31 for a wrong request, 32-47 for one that may pass.
+enum dibs_status {
+    DIBS_OK = 0,
+    DIBS_NO = 1, // a refusal by the shard that owns the name, which is not an error
+    DIBS_ERR = 16,
+    DIBS_BADNAME = 17,
+    DIBS_NONAMESPACE = 18,
+    DIBS_TRYAGAIN = 32,    // no answer, and nothing changed
+    DIBS_UNAVAILABLE = 33, // no answer, and a change may or may not have happened
+    DIBS_FULL = 64,        // from dibs_submit alone: no room until some requests have ended
+};
+
+enum dibs_reason {
+    DIBS_REASON_NONE = 0,
+    DIBS_REASON_CLAIMED = 1,
+    DIBS_REASON_NOT_HOLDER = 2,
+    DIBS_REASON_NOT_CLAIMED = 3,
+};
+
+enum dibs_state {
+    DIBS_STATE_FREE = 0,
+    DIBS_STATE_CLAIMED = 1,
+};
+
+// Bytes that somebody else owns, with no NUL at their end. NULL bytes mean "not given".
+struct dibs_text {
+    const char *bytes;
+    size_t length;
+};
+
+static inline struct dibs_text dibs_string(const char *string)
+{
+    struct dibs_text text = {string, string ? strlen(string) : 0};
+    return text;
+}
+
+// Start from all zeros and set what the command takes. A number that is 0 is not given.
+struct dibs_request {
+    enum dibs_op op;
+    struct dibs_text ns; // DIBS_DEFAULT_NAMESPACE if not given
+    struct dibs_text name;
+    const struct dibs_text *names; // for several names; they follow `name` if that is given too
+    size_t name_count;
+    struct dibs_text owner;
+    uint64_t id;         // RELEASE: only if the name is held under this id
+    uint64_t count;      // NEXTID: how many
+    uint64_t after;      // NEXTID: all greater than this
+    uint32_t timeout_ms; // for every attempt together; the client's if not given
+};
+
+// What does not belong to the answer is zero. The pointers lead into the client: they last until
+// the callback returns or, after a blocking call, until the client is next used.
+struct dibs_reply {
+    enum dibs_status status;
+    enum dibs_reason reason;    // with DIBS_NO
+    const char *message;        // an error's cause, for people; otherwise ""
+    uint64_t id;                // CLAIM, LOOKUP; the first of NEXTID
+    struct dibs_text name;      // LOOKUP: as its holder spelled it
+    struct dibs_text owner;     // OWNER, LOOKUP
+    enum dibs_state state;      // LOOKUP
+    size_t count;               // of `flags` or `ids`
+    const unsigned char *flags; // AVAILABLE: 1 or 0 for each name
+    const void *ids;            // NEXTID: read them with dibs_reply_id
+    struct dibs_text json;      // STATUS, ACCEPTCLOCK
+};
+
+// `index` is less than the reply's count.
+DIBS_API uint64_t dibs_reply_id(const struct dibs_reply *reply, size_t index);
+
+// Words for programs, such as "BADNAME", "not-holder" and "claimed".
+DIBS_API const char *dibs_status_word(enum dibs_status status);
+DIBS_API const char *dibs_reason_word(enum dibs_reason reason);
+DIBS_API const char *dibs_state_word(enum dibs_state state);
+
+// What is zero takes its default.
+struct dibs_options {
+    const char *server;  // HOST:PORT, or [IPV6]:PORT
+    uint32_t timeout_ms; // of a request that sets none
+    uint32_t silence_ms; // a daemon that owes a reply and is silent for so long is dialled anew
+    uint32_t queue;      // how many requests may be unfinished at once
+};
+
+struct dibs;
+
+// Resolves the host, which blocks unless it is numeric. The first request makes the connection.
+// Gives DIBS_OK and a client, or an error and its cause. `options` and `message` may be NULL.
+DIBS_API enum dibs_status dibs_open(struct dibs **client, const struct dibs_options *options,
+                                    char message[DIBS_MESSAGE_SIZE]);
+
+// Ends every unfinished request as its deadline would, and frees the client. NULL is ignored.
+DIBS_API void dibs_close(struct dibs *client);
+
+// Pipelined calls. None of these blocks.
+
+// May call dibs_submit, but not dibs_process, dibs_close or a blocking call of its own client.
+typedef void dibs_callback(void *context, const struct dibs_reply *reply);
+
+// Copies the request into the queue. After DIBS_OK the callback runs exactly once, later; it may be
+// NULL. It never runs after DIBS_FULL, or after DIBS_ERR: an unknown op or a request over 2 MiB.
+DIBS_API enum dibs_status dibs_submit(struct dibs *client, const struct dibs_request *request,
+                                      dibs_callback *callback, void *context);
+
+// The descriptor to watch, always for reading (POLLIN, level-triggered). It stays the same through
+// every reconnection, and also turns readable when the client can write again.
+DIBS_API int dibs_fd(const struct dibs *client);
+
+// How soon dibs_process is due if the descriptor stays quiet, or -1 for never. Ask before each
+// wait: it is 0 after a dibs_submit.
+DIBS_API int dibs_timeout_ms(const struct dibs *client);
+
+// Receives, runs callbacks, ends what is overdue, reconnects and sends. Harmless at any time.
+DIBS_API void dibs_process(struct dibs *client);
+
+// How many callbacks have yet to run.
+DIBS_API size_t dibs_unfinished(const struct dibs *client);
+
+// Blocking calls. They also run the callbacks of submitted requests.
+
+// Waits until at most `most` requests are unfinished.
+DIBS_API void dibs_wait(struct dibs *client, size_t most);
+
+// Makes a request and waits for its end. Fills in the reply, and returns its status.
+DIBS_API enum dibs_status dibs_call(struct dibs *client, const struct dibs_request *request,
+                                    struct dibs_reply *reply);
+
+// dibs_call for C strings. `ns` may be NULL, and `id` 0.
+DIBS_API enum dibs_status dibs_claim(struct dibs *client, const char *ns, const char *name,
+                                     const char *owner, struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_release(struct dibs *client, const char *ns, const char *name,
+                                       const char *owner, uint64_t id, struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_owner(struct dibs *client, const char *ns, const char *name,
+                                     struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_lookup(struct dibs *client, const char *ns, const char *name,
+                                      struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_next_ids(struct dibs *client, uint64_t count,
+                                        struct dibs_reply *reply);
+
+#ifdef __cplusplus
+}
+#endif
