@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Installs what dibs needs on Debian 12, as root or through sudo. It asks for neither when nothing
+# is missing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build=(
+    build-essential cmake pkg-config libbenchmark-dev libcmocka-dev libicu-dev libjansson-dev
+    libmimalloc-dev librocksdb-dev liburing-dev libxxhash-dev
+)
+test=(
+    bzip2 e2fsprogs libfaketime mount python3-pytest python3-redis python3-seccomp python3-xxhash
+    redis-tools unicode-data wamerican-insane wpolish wukrainian
+)
+lint=(clang-format clang-tidy git mypy shellcheck)
+
+# A Node.js from elsewhere brings its own npm, and its package conflicts with Debian's.
+command -v npm >/dev/null || test+=(npm)
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_missing() {
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq --no-install-recommends --no-remove "${missing[@]}"
+}
+
+case ${1-} in
+build)
+    install_missing "${build[@]}"
+    ;;
+test)
+    install_missing ca-certificates "${build[@]}" "${test[@]}"
+    (cd tests/e2e/node && npm ci)
+    ;;
+lint)
+    install_missing "${build[@]}" "${lint[@]}"
+    ;;
+*)
+    echo "usage: $0 build|test|lint" >&2
+    exit 2
+    ;;
+esac
