@@ -1,0 +1,5 @@
+add_executable(dibs
+  ask.c claim_file.c decode.c help.c invocation.c lines.c main.c output.c verbs.c)
+target_link_libraries(dibs PRIVATE dibs_client dibs_core PkgConfig::jansson)
+dibs_strict(dibs)
+install(TARGETS dibs)

@@ -1,0 +1,185 @@
+#include "tools/dibs/output.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+enum {
+    KEY_SIZE = 64,
+    KEY_COLUMN = 14,
+};
+
+// Takes a character off the text, and gives it with its bytes. It is negative if they are invalid.
+static UChar32 take_character(struct text *text, struct text *bytes)
+{
+    int32_t length = 0;
+    UChar32 c;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion" // inside ICU's macro
+    U8_NEXT((const uint8_t *)text->bytes, length, (int32_t)min_u64(text->length, U8_MAX_LENGTH), c);
+#pragma GCC diagnostic pop
+    *bytes = (struct text){text->bytes, (size_t)length};
+    *text = (struct text){text->bytes + length, text->length - bytes->length};
+    return c;
+}
+
+bool output_is_utf8(struct text text)
+{
+    for (struct text bytes; text.length > 0;)
+        if (take_character(&text, &bytes) < 0)
+            return false;
+    return true;
+}
+
+void output_text(FILE *to, struct text text)
+{
+    const uint32_t unsafe = U_GC_CC_MASK | U_GC_CF_MASK | U_GC_ZL_MASK | U_GC_ZP_MASK;
+    for (struct text bytes; text.length > 0;) {
+        UChar32 c = take_character(&text, &bytes);
+        if (c == '\\')
+            (void)fputs("\\\\", to);
+        else if (c >= 0 && !(U_GET_GC_MASK(c) & unsafe))
+            (void)fwrite(bytes.bytes, 1, bytes.length, to);
+        else if (c > 0x7f)
+            (void)fprintf(to, "\\u{%04x}", (unsigned)c);
+        else
+            for (size_t i = 0; i < bytes.length; i++)
+                (void)fprintf(to, "\\x%02x", (unsigned char)bytes.bytes[i]);
+    }
+}
+
+static void *must(void *allocation)
+{
+    if (!allocation) {
+        output_complain("out of memory");
+        exit(EXIT_UNKNOWN);
+    }
+    return allocation;
+}
+
+json_t *output_json_text(struct text text)
+{
+    const struct text replacement = TEXT("\uFFFD");
+    char *valid = must(malloc(text.length * replacement.length + 1));
+    char *end = valid;
+    for (struct text bytes; text.length > 0;) {
+        bool invalid = take_character(&text, &bytes) < 0;
+        end = text_copy(end, invalid ? replacement : bytes);
+    }
+    json_t *string = must(json_stringn(valid, (size_t)(end - valid)));
+    free(valid);
+    return string;
+}
+
+void output_set_text(json_t *object, const char *key, struct text text)
+{
+    json_object_set_new(object, key, output_json_text(text));
+    if (output_is_utf8(text))
+        return;
+    char hex_key[KEY_SIZE];
+    (void)snprintf(hex_key, sizeof hex_key, "%s_hex", key);
+    char *hex = must(malloc(2 * text.length + 1));
+    for (size_t i = 0; i < text.length; i++)
+        (void)snprintf(hex + 2 * i, 3, "%02x", (unsigned char)text.bytes[i]);
+    json_object_set_new(object, hex_key, json_stringn(hex, 2 * text.length));
+    free(hex);
+}
+
+json_t *output_json_id(uint64_t id)
+{
+    return must(json_sprintf("%" PRIu64, id));
+}
+
+// All in ASCII, since JSON may hold C1 controls and bidirectional overrides as they are.
+void output_json(json_t *object)
+{
+    json_dumpf(must(object), stdout, JSON_ENSURE_ASCII);
+    putchar('\n');
+    json_decref(object);
+}
+
+static void print_value(const json_t *value)
+{
+    if (json_is_string(value))
+        output_text(stdout, (struct text){json_string_value(value), json_string_length(value)});
+    else
+        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_COMPACT);
+}
+
+// An object shares one line, as key=value.
+static void print_row(const char *key, json_t *value)
+{
+    output_text(stdout, text_of(key));
+    printf("%*s", (int)(KEY_COLUMN - min_u64(strlen(key), KEY_COLUMN - 1)), "");
+    const char *gap = "";
+    const char *name;
+    json_t *member;
+    json_object_foreach(value, name, member)
+    {
+        printf("%s", gap);
+        output_text(stdout, text_of(name));
+        putchar('=');
+        print_value(member);
+        gap = " ";
+    }
+    if (!json_is_object(value))
+        print_value(value);
+    putchar('\n');
+}
+
+void output_table(json_t *object)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        if (!json_is_object(json_array_get(value, 0))) {
+            print_row(key, value);
+            continue;
+        }
+        for (size_t i = 0; i < json_array_size(value); i++)
+            print_row(i == 0 ? key : "", json_array_get(value, i));
+    }
+    json_decref(object);
+}
+
+void output_object(const struct invocation *invocation, json_t *object)
+{
+    if (invocation->options[OPTION_JSON])
+        output_json(object);
+    else
+        output_table(object);
+}
+
+void output_complain(const char *message)
+{
+    (void)fputs("dibs: ", stderr);
+    output_text(stderr, text_of(message));
+    (void)fputc('\n', stderr);
+}
+
+enum exit_code output_exit_code(enum status status)
+{
+    if (status == STATUS_OK || status == STATUS_NO)
+        return status == STATUS_OK ? EXIT_YES : EXIT_NO;
+    return status < STATUS_TRYAGAIN ? EXIT_WRONG : EXIT_UNKNOWN;
+}
+
+void output_set_error(json_t *object, enum status status, const char *message)
+{
+    json_object_set_new(object, "error", json_string(status_word(status)));
+    json_object_set_new(object, "message", output_json_text(text_of(message)));
+}
+
+enum exit_code output_error(const struct invocation *invocation, enum status status,
+                            const char *message)
+{
+    output_complain(message);
+    if (invocation->options[OPTION_JSON]) {
+        json_t *object = json_object();
+        output_set_error(object, status, message);
+        output_json(object);
+    }
+    return output_exit_code(status);
+}

@@ -1,0 +1,36 @@
+// Results and errors, as text or JSON. Whatever bytes a stranger chose, they stay harmless in a
+// terminal and valid in JSON. A failed write to stdout is left in the stream, for main to find.
+#pragma once
+
+#include "tools/dibs/invocation.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+bool output_is_utf8(struct text text);
+
+// Escapes controls, invisible characters, invalid UTF-8 and the backslash.
+void output_text(FILE *to, struct text text);
+
+// Text that is not UTF-8 gets U+FFFD for what is wrong, and its exact bytes under `key`_hex.
+void output_set_text(json_t *object, const char *key, struct text text);
+json_t *output_json_text(struct text text);
+// A decimal string, since JavaScript loses integers past 2^53.
+json_t *output_json_id(uint64_t id);
+
+// Each takes the reference, and prints on stdout: one line of JSON, or a table for people.
+void output_json(json_t *object);
+void output_table(json_t *object);
+void output_object(const struct invocation *invocation, json_t *object);
+
+// Writes "dibs: `message`" on stderr.
+void output_complain(const char *message);
+
+enum exit_code output_exit_code(enum status status);
+
+// Adds "error" and "message".
+void output_set_error(json_t *object, enum status status, const char *message);
+
+// Complains, prints the error on stdout too under --json, and gives the exit code.
+enum exit_code output_error(const struct invocation *invocation, enum status status,
+                            const char *message);

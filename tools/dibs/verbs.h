@@ -1,0 +1,12 @@
+// What the verbs do. Each prints its result or its error, and gives the exit code.
+#pragma once
+
+#include "tools/dibs/invocation.h"
+
+#define ASK_TIMEOUT "5s"
+#define FILE_TIMEOUT "30s"
+
+// One request, made from the operands as the command table describes them.
+enum exit_code verb_ask(const struct invocation *invocation);
+enum exit_code verb_claim_file(const struct invocation *invocation);
+enum exit_code verb_decode_id(const struct invocation *invocation);
