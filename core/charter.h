@@ -1,0 +1,17 @@
+// What all of a node's cores agree on about its store. Constant while it serves.
+#pragma once
+
+#include "core/fold.h"
+#include "core/ids.h"
+#include "core/map.h"
+
+struct charter {
+    uint64_t store_id;
+    uint64_t seed; // of the hash; secret, so that nobody can aim names at one slot
+    struct folder folder;
+    struct id_layout ids;
+    uint64_t first_worker; // shard 0's; the others follow
+    uint64_t last_worker;
+    unsigned shard_count;
+    struct map *map;
+};

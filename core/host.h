@@ -1,0 +1,43 @@
+// What a shard and the core that runs it know of each other. The daemon's host is a reactor; a
+// test's may be anything. Every call is made on the core's own thread.
+#pragma once
+
+#include "core/clock.h"
+#include "core/list.h"
+
+struct host;
+
+// Work that leaves the core, and comes back to it.
+struct task {
+    struct link link;
+    void (*run)(struct task *task);    // on a helper thread
+    void (*finish)(struct task *task); // back on the core
+    struct host *home;                 // set by the host
+    int result;                        // of a write: the bytes written, or a negated errno
+};
+
+enum lane {
+    LANE_READ,  // short, and somebody is waiting
+    LANE_CHORE, // long
+    LANE_COUNT,
+};
+
+struct host {
+    // Starts a write. The task finishes when it has ended.
+    void (*write)(struct host *host, int file, const void *bytes, size_t length, uint64_t offset,
+                  struct task *task);
+    void (*offload)(struct host *host, enum lane lane, struct task *task);
+    // Returns answered requests to their origins, and empties the list.
+    void (*answer)(struct host *host, struct list *requests);
+};
+
+// A shard, as its core sees it.
+struct guest {
+    struct host *host;
+    struct list inbox; // of requests
+    bool stopping;     // set by the host, once no more requests will come
+    bool stopped;      // set by the guest, once nothing of it is under way
+    // Does what can be done now. The host calls it again after each request or finished task, and
+    // at the monotonic time that it returns, which may be NEVER.
+    uint64_t (*turn)(struct guest *guest, struct instant now);
+};

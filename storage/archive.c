@@ -1,0 +1,148 @@
+#include "storage/archive.h"
+
+#include "core/key.h"
+#include "storage/courtesy.h"
+
+#include <stdlib.h>
+
+enum {
+    SUMMARY_SIZE = 64,
+    MARKER_SIZE = PROGRESS_SIZE + SUMMARY_SIZE,
+    PREFETCH_AHEAD = 16,
+    ENTRIES_PER_YIELD = 256,
+    HASHES_PER_YIELD = 2048,
+};
+
+static const char marker_kind = KEY_MARKER;
+static const struct text marker_key = {&marker_kind, 1};
+
+void archive_open(struct archive *archive, struct db *db, unsigned shard, size_t table_size,
+                  size_t filter_size)
+{
+    *archive = (struct archive){.db = db, .shard = shard};
+    filter_open(&archive->filter, filter_size);
+    sorter_open(&archive->sorter, table_size);
+}
+
+void archive_close(struct archive *archive)
+{
+    filter_close(&archive->filter);
+    sorter_close(&archive->sorter);
+}
+
+// The marker's key sorts last.
+static enum status ingest_with_marker(struct db_run *run, const struct marker *marker,
+                                      struct fault *fault)
+{
+    char value[MARKER_SIZE];
+    char *rest = store_words(value, PROGRESS_SIZE, &marker->progress, sizeof marker->progress);
+    store_words(rest, SUMMARY_SIZE, &marker->summary, sizeof marker->summary);
+    db_run_add(run, marker_key, (struct text){value, sizeof value});
+    return db_run_ingest(run, fault);
+}
+
+enum status archive_create(struct db *db, unsigned shard, uint64_t now_ms, struct fault *fault)
+{
+    struct marker marker = {.progress.clock_ms = now_ms};
+    return ingest_with_marker(db_run_begin(db, shard), &marker, fault);
+}
+
+enum status archive_read_marker(struct db *db, unsigned shard, struct marker *marker,
+                                struct fault *fault)
+{
+    char *value;
+    size_t length;
+    TRY(db_get(db, shard, marker_key, &value, &length, fault));
+    if (length == MARKER_SIZE) {
+        const char *rest =
+            load_words(value, PROGRESS_SIZE, &marker->progress, sizeof marker->progress);
+        load_words(rest, SUMMARY_SIZE, &marker->summary, sizeof marker->summary);
+    }
+    free(value);
+    if (length != MARKER_SIZE) // P5: never a start from zero
+        return FAIL(fault, STATUS_DAMAGED,
+                    "RocksDB has lost the marker of shard %u, and with it the ID ceiling; restore "
+                    "the store from a copy",
+                    shard);
+    return STATUS_OK;
+}
+
+enum status archive_load_filter(struct archive *archive, struct fault *fault)
+{
+    TRY(summary_load(archive->db, archive->shard, &archive->filter, fault));
+    atomic_store_explicit(&archive->filter.ready, true, memory_order_release);
+    return STATUS_OK;
+}
+
+static enum status freshen_filter(struct archive *archive, struct fault *fault)
+{
+    struct filter part;
+    filter_open_part(&part, &archive->filter, --archive->stale_parts);
+    enum status status = summary_load(archive->db, archive->shard, &part, fault);
+    if (status == STATUS_OK)
+        filter_replace_part(&archive->filter, &part);
+    filter_close(&part);
+    archive->filter_rebuilds += archive->stale_parts == 0;
+    return status;
+}
+
+// Leaves the distinct hashes of the records in the sorter's spare words, and returns their number.
+static size_t write_entries(struct sorter *sorter, struct db_run *run)
+{
+    size_t hash_count = 0;
+    for (size_t i = 0; i < sorter->count; i++) {
+        const char *ahead = sorter_entry(sorter, min_u64(i + PREFETCH_AHEAD, sorter->count - 1));
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + 63);
+        const char *entry = sorter_entry(sorter, i);
+        db_run_add(run, entry_key(entry), entry_value(entry));
+        uint64_t hash = htole64(key_hash(entry_key(entry)));
+        if (entry_value(entry).length > 0 &&
+            (hash_count == 0 || sorter->spare[hash_count - 1] != hash))
+            sorter->spare[hash_count++] = hash;
+        courtesy_yield_every(i, ENTRIES_PER_YIELD);
+    }
+    return hash_count;
+}
+
+enum status archive_spill(struct archive *archive, const struct table *table,
+                          const struct progress *progress, struct fault *fault)
+{
+    // An ingestion that reported a failure may have landed all the same.
+    struct marker *marker = &archive->marker;
+    TRY(archive_read_marker(archive->db, archive->shard, marker, fault));
+    if (marker->progress.sequence == progress->sequence)
+        return STATUS_OK;
+    if (archive->stale_parts > 0)
+        TRY(freshen_filter(archive, fault));
+
+    struct sorter *sorter = &archive->sorter;
+    sorter_sort(sorter, table);
+    struct summary_spill spill = {
+        .db = archive->db,
+        .shard = archive->shard,
+        .run = db_run_begin(archive->db, archive->shard),
+        .sequence = progress->sequence,
+        .records = progress->tally.records,
+        .hashes = sorter->spare,
+        .effort = sorter->capacity,
+    };
+    spill.hash_count = write_entries(sorter, spill.run);
+    for (size_t i = 0; i < spill.hash_count; i += HASHES_PER_YIELD) {
+        filter_add(&archive->filter, spill.hashes + i,
+                   min_u64(HASHES_PER_YIELD, spill.hash_count - i));
+        courtesy_yield_every(0, 1);
+    }
+
+    struct marker next = {*progress, marker->summary};
+    enum status status = summary_write(&spill, &next.summary, fault);
+    if (status != STATUS_OK) {
+        db_run_abandon(spill.run);
+        return status;
+    }
+    TRY(ingest_with_marker(spill.run, &next, fault));
+    if (next.summary.rebuilds > marker->summary.rebuilds && archive->stale_parts == 0)
+        archive->stale_parts = FILTER_PARTS;
+    *marker = next;
+    return STATUS_OK;
+}

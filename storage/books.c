@@ -1,0 +1,174 @@
+#include "storage/books.h"
+
+#include "core/key.h"
+
+#include <assert.h>
+
+void books_open(struct books *books, const char *journal_folder, struct db *db,
+                const struct charter *charter, unsigned shard, struct books_sizes sizes)
+{
+    assert(sizes.table >= BOOKS_TABLE_LEAST);
+    *books = (struct books){0};
+    table_open(&books->live, sizes.table);
+    table_open(&books->other, sizes.table);
+    journal_start(&books->journal, journal_folder, charter, shard);
+    archive_open(&books->archive, db, shard, sizes.table, sizes.filter);
+}
+
+void books_close(struct books *books)
+{
+    archive_close(&books->archive);
+    journal_close(&books->journal);
+    table_close(&books->other);
+    table_close(&books->live);
+}
+
+void books_prefetch(const struct books *books, uint64_t hash)
+{
+    table_prefetch(&books->live, hash);
+    if (books->spare == SPARE_FROZEN)
+        table_prefetch(&books->other, hash);
+    filter_prefetch(&books->archive.filter, hash);
+}
+
+enum whereabouts books_find(const struct books *books, struct text key, struct text *value)
+{
+    const char *entry = table_find(&books->live, key);
+    if (entry != NULL) {
+        size_t offset = (size_t)(entry - books->live.arena);
+        *value = entry_value(entry);
+        return offset >= books->durable_end && offset < books->live.changes_end ? FOUND_PENDING
+                                                                                : FOUND_DURABLE;
+    }
+    if (books->spare == SPARE_FROZEN)
+        entry = table_find(&books->other, key);
+    if (entry == NULL && filter_may_contain(&books->archive.filter, key_hash(key)))
+        return FOUND_NOT_IN_MEMORY;
+    *value = entry == NULL ? TEXT("") : entry_value(entry);
+    return FOUND_DURABLE;
+}
+
+size_t books_room(const struct books *books)
+{
+    return min_u64(table_room(&books->live),
+                   journal_room(&books->journal) - books_unwritten(books));
+}
+
+struct journal_write books_append(struct books *books, const struct progress *progress)
+{
+    assert(progress->sequence == books->written.sequence + 1);
+    struct text changes = {books->live.arena + books->written_end, books_unwritten(books)};
+    books->written = *progress;
+    books->written_end = books->live.changes_end;
+    return journal_append(&books->journal, progress, changes);
+}
+
+static void freeze(struct books *books)
+{
+    struct table full = books->live;
+    books->live = books->other;
+    books->other = full;
+    books->spare = SPARE_FROZEN;
+    books->frozen = books->written;
+    books->written_end = books->durable_end = 0;
+}
+
+void books_rotate(struct books *books)
+{
+    assert(books->spare == SPARE_READY && books->durable_end == books->live.changes_end);
+    freeze(books);
+    journal_rotate(&books->journal);
+}
+
+struct recovery {
+    struct journal_reader reader;
+    struct books *books;
+    unsigned segment; // that the live table's changes came from
+};
+
+// A table holds batches of one segment only, so that its spill frees that segment. With less memory
+// than they were written with, a segment's batches take several tables.
+static enum status replay_batch(struct journal_reader *reader, unsigned segment,
+                                const struct progress *progress, struct text changes,
+                                struct fault *fault)
+{
+    struct recovery *recovery = CONTAINER_OF(reader, struct recovery, reader);
+    struct books *books = recovery->books;
+    bool first = books->written.sequence == books->archive.marker.progress.sequence;
+    if ((!first && segment != recovery->segment) || !table_replay(&books->live, changes)) {
+        if (books->spare == SPARE_FROZEN)
+            TRY(archive_spill(&books->archive, &books->other, &books->frozen, fault));
+        table_clear(&books->other);
+        freeze(books);
+        if (!table_replay(&books->live, changes))
+            return FAIL(fault, STATUS_DAMAGED, "%s holds a batch that makes no sense",
+                        books->journal.segments[segment].path.text);
+    }
+    recovery->segment = segment;
+    books->written = *progress;
+    return STATUS_OK;
+}
+
+static enum status recover(struct books *books, struct fault *fault)
+{
+    struct archive *archive = &books->archive;
+    TRY(journal_open(&books->journal, fault));
+    TRY(archive_read_marker(archive->db, archive->shard, &archive->marker, fault));
+    table_clear(&books->live);
+    books->spare = SPARE_SPILLED;
+    books->written = archive->marker.progress;
+    struct recovery recovery = {{replay_batch}, books, 0};
+    TRY(journal_replay(&books->journal, books->written.sequence, &recovery.reader, fault));
+    books->written_end = books->durable_end = books->live.changes_end;
+    return STATUS_OK;
+}
+
+static enum status prepare(struct books *books, struct fault *fault)
+{
+    table_clear(&books->other);
+    struct journal *journal = &books->journal;
+    unsigned spare = !journal->current;
+    if (journal->segments[spare].size == books->other.arena_size)
+        return STATUS_OK;
+    return journal_prepare(journal, spare, books->other.arena_size, fault);
+}
+
+enum chore books_next_chore(const struct books *books)
+{
+    if (!books->filter_tried)
+        return CHORE_LOAD_FILTER;
+    if (books->spare == SPARE_READY)
+        return CHORE_NONE;
+    return books->spare == SPARE_FROZEN ? CHORE_SPILL : CHORE_PREPARE;
+}
+
+enum status books_run_chore(struct books *books, enum chore chore, struct fault *fault)
+{
+    struct archive *archive = &books->archive;
+    switch (chore) {
+    case CHORE_RECOVER:
+        return recover(books, fault);
+    case CHORE_LOAD_FILTER:
+        return archive_load_filter(archive, fault);
+    case CHORE_SPILL:
+        if (db_is_behind(archive->db, archive->shard))
+            return STATUS_TRYAGAIN;
+        return archive_spill(archive, &books->other, &books->frozen, fault);
+    case CHORE_PREPARE:
+        return prepare(books, fault);
+    case CHORE_NONE:
+        break;
+    }
+    return STATUS_OK;
+}
+
+void books_end_chore(struct books *books, enum chore chore, enum status status)
+{
+    // Without its filter a shard is slower, and no less right.
+    if (chore == CHORE_LOAD_FILTER)
+        books->filter_tried = true;
+    else if (chore == CHORE_SPILL && status == STATUS_OK)
+        books->spare = SPARE_SPILLED;
+    else if (chore == CHORE_PREPARE && status == STATUS_OK)
+        books->spare = SPARE_READY;
+}

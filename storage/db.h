@@ -1,0 +1,41 @@
+// A node's RocksDB, with a column family for each shard. Data enters it only by ingestion. Every
+// call blocks, and any thread but a reactor may make it.
+#pragma once
+
+#include "core/status.h"
+#include "core/text.h"
+
+struct db;
+
+MUST_CHECK enum status db_create(const char *folder, unsigned shard_count, struct fault *fault);
+
+// Opening for writing deletes the files that a damaged MANIFEST has forgotten, so look first.
+enum db_access {
+    DB_LOOK,
+    DB_WRITE,
+};
+
+MUST_CHECK enum status db_open(struct db **opened, const char *folder, unsigned shard_count,
+                               size_t cache_size, enum db_access access, struct fault *fault);
+void db_close(struct db *db);
+
+// `*value` is for free(), and NULL if there is none. An error never means that there is none (P4).
+MUST_CHECK enum status db_get(struct db *db, unsigned shard, struct text key, char **value,
+                              size_t *length, struct fault *fault);
+
+// Calls `visit` for each key from `start` up to but not including `end`, until it returns false.
+typedef bool db_visitor(void *context, struct text key, struct text value);
+MUST_CHECK enum status db_scan(struct db *db, unsigned shard, struct text start, struct text end,
+                               db_visitor *visit, void *context, struct fault *fault);
+
+// Whether so many files await compaction that no more should be added yet.
+bool db_is_behind(struct db *db, unsigned shard);
+
+// A sorted file in the making. It remembers its first error, which db_run_ingest reports.
+struct db_run;
+struct db_run *db_run_begin(struct db *db, unsigned shard);
+// Keys must rise. An empty value deletes.
+void db_run_add(struct db_run *run, struct text key, struct text value);
+// Each of these ends the run.
+MUST_CHECK enum status db_run_ingest(struct db_run *run, struct fault *fault);
+void db_run_abandon(struct db_run *run);

@@ -1,0 +1,37 @@
+// Where a shard's requests are decided: it lends the books to the rules, and sorts each request
+// into answered, waiting for a batch, or waiting for a read. On the shard's thread.
+#pragma once
+
+#include "core/ledger.h"
+#include "storage/books.h"
+#include "storage/gates.h"
+
+struct desk {
+    struct ledger ledger;
+    struct books *books;
+    const struct map *map;
+    struct gates gates;
+    struct list answered; // may leave now
+    struct list pending;  // may leave once the open batch is durable (P2)
+    struct list wanting_ids;
+    uint64_t durable_ceiling;
+    const char *closed;  // if set, why nothing can be decided
+    const char *crowded; // if set, why nothing can be changed
+
+    // Of the request being decided.
+    struct gate *gate;
+    struct reading *wanted;
+    bool saw_pending;
+};
+
+void desk_open(struct desk *desk, struct guest *guest, struct books *books, const struct map *map);
+
+// Decides what it can of the gates' queues and the inbox, in order, until there is no room or no
+// ID. It stops at a request for the shard itself and returns that; otherwise it returns NULL.
+struct request *desk_work(struct desk *desk, struct list *inbox);
+
+// Whether the open batch can take any one request's changes.
+static inline bool desk_has_room(const struct desk *desk)
+{
+    return books_room(desk->books) >= LEDGER_WRITE_MOST;
+}

@@ -1,0 +1,304 @@
+#include "storage/shard.h"
+
+#include "core/memory.h"
+
+#include <err.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+// After this much idleness the last batch gets a successor, so that damage to it can be told from a
+// torn write.
+#define SUCCESSOR_US (50 * US_PER_MS)
+// An idle shard still notes the time, or its idleness would later pass for downtime.
+#define HEARTBEAT_US (3600 * US_PER_S)
+#define STALL_LIMIT_US (5 * US_PER_S)
+#define RETRY_US US_PER_S
+#define COMPACTION_POLL_US (20 * US_PER_MS)
+
+static const char out_of_service[] =
+    "the shard is out of service; the daemon's log and STATUS name the cause";
+
+static void take_out_of_service(struct shard *shard, enum status status, const struct fault *fault)
+{
+    shard->state = status == STATUS_DAMAGED ? SHARD_DAMAGED : SHARD_FAILED;
+    shard->problem = *fault;
+    shard->desk.closed = out_of_service;
+    shard->next_chore_us = shard->now.monotonic_us + RETRY_US;
+
+    list_append(&shard->writing, &shard->desk.pending);
+    for (struct link *link = shard->writing.first; link != NULL; link = link->next)
+        request_fail(CONTAINER_OF(link, struct request, link), STATUS_UNAVAILABLE, out_of_service);
+    list_append(&shard->desk.answered, &shard->writing);
+}
+
+static void put_in_service(struct shard *shard)
+{
+    const struct charter *charter = shard->charter;
+    const struct progress *progress = &shard->books.written;
+    struct ledger *ledger = &shard->desk.ledger;
+    ledger->tally = progress->tally;
+    id_worker_start(&ledger->ids, &charter->ids, charter->first_worker + shard->number,
+                    progress->id_ceiling, charter->store_id + progress->sequence + shard->number);
+    shard->desk.durable_ceiling = progress->id_ceiling;
+    shard->desk.closed = NULL;
+    shard->state = SHARD_SERVING;
+    shard->successor_due = true;
+}
+
+static void finish_write(struct task *task)
+{
+    struct shard *shard = CONTAINER_OF(task, struct shard, write);
+    struct books *books = &shard->books;
+    bool whole = (size_t)task->result == shard->write_length;
+    shard->write_length = 0;
+    if (whole) {
+        books->durable_end = books->written_end;
+        shard->desk.durable_ceiling = books->written.id_ceiling;
+        list_append(&shard->desk.answered, &shard->writing);
+        return;
+    }
+    struct fault fault;
+    errno = task->result < 0 ? -task->result : EIO;
+    fault_describe(&fault, "cannot write %s: %m; check the disk",
+                   books->journal.segments[books->journal.current].path.text);
+    warnx("shard %u is out of service: %s", shard->number, fault.text);
+    take_out_of_service(shard, STATUS_IO, &fault);
+}
+
+static void start_write(struct shard *shard)
+{
+    const struct ledger *ledger = &shard->desk.ledger;
+    struct progress progress = {shard->books.written.sequence + 1, ledger->ids.ceiling,
+                                ledger->now_ms, ledger->tally};
+    struct journal_write write = books_append(&shard->books, &progress);
+    shard->write_length = write.length;
+    shard->writing = list_take(&shard->desk.pending);
+    shard->clock_changed = false;
+    shard->last_write_us = shard->now.monotonic_us;
+    shard->guest.host->write(shard->guest.host, write.file, write.bytes, write.length, write.offset,
+                             &shard->write);
+}
+
+static uint64_t empty_batch_due_us(const struct shard *shard)
+{
+    if (shard->successor_due)
+        return shard->guest.stopping ? 0 : shard->last_write_us + SUCCESSOR_US;
+    return shard->last_write_us + HEARTBEAT_US;
+}
+
+// Only one write is ever in flight: recovery relies on it.
+static void commit(struct shard *shard)
+{
+    struct books *books = &shard->books;
+    struct desk *desk = &shard->desk;
+    if (shard->write_length > 0)
+        return;
+    if (books_unwritten(books) > 0 || desk->ledger.ids.ceiling > books->written.id_ceiling ||
+        shard->clock_changed) {
+        shard->successor_due = true;
+        start_write(shard);
+        return;
+    }
+    list_append(&desk->answered, &desk->pending); // what they saw has become durable
+    if (shard->now.monotonic_us >= empty_batch_due_us(shard)) {
+        // A segment's last block is kept for a successor, so a full one ends with one.
+        shard->successor_due = false;
+        shard->last_write_us = shard->now.monotonic_us;
+        if (!journal_is_full(&books->journal))
+            start_write(shard);
+    }
+}
+
+static void run_chore(struct task *task)
+{
+    struct shard *shard = CONTAINER_OF(task, struct shard, chore_task);
+    shard->chore_status = books_run_chore(&shard->books, shard->chore, &shard->chore_fault);
+}
+
+static void finish_chore(struct task *task)
+{
+    struct shard *shard = CONTAINER_OF(task, struct shard, chore_task);
+    enum chore chore = shard->chore;
+    enum status status = shard->chore_status;
+    shard->chore = CHORE_NONE;
+    books_end_chore(&shard->books, chore, status);
+    if (status == STATUS_TRYAGAIN) {
+        shard->next_chore_us = shard->now.monotonic_us + COMPACTION_POLL_US;
+        return;
+    }
+    if (status != STATUS_OK && !shard->chore_failing)
+        warnx("shard %u: %s", shard->number, shard->chore_fault.text);
+    else if (status == STATUS_OK && (shard->chore_failing || chore == CHORE_RECOVER))
+        warnx("shard %u is working again", shard->number);
+    shard->chore_failing = status != STATUS_OK && chore != CHORE_LOAD_FILTER;
+    if (shard->chore_failing)
+        shard->next_chore_us = shard->now.monotonic_us + RETRY_US;
+
+    if (chore == CHORE_RECOVER && status == STATUS_OK)
+        put_in_service(shard);
+    else if (chore == CHORE_RECOVER)
+        take_out_of_service(shard, status, &shard->chore_fault);
+    shard->spills += chore == CHORE_SPILL && status == STATUS_OK;
+}
+
+// Returns when to try again.
+static uint64_t start_chore(struct shard *shard)
+{
+    if (shard->chore != CHORE_NONE || shard->state == SHARD_DAMAGED || shard->guest.stopping)
+        return NEVER;
+    enum chore chore =
+        shard->state == SHARD_FAILED ? CHORE_RECOVER : books_next_chore(&shard->books);
+    if (chore == CHORE_NONE)
+        return NEVER;
+    if (shard->now.monotonic_us < shard->next_chore_us)
+        return shard->next_chore_us;
+    shard->chore = chore;
+    shard->guest.host->offload(shard->guest.host, LANE_CHORE, &shard->chore_task);
+    return NEVER;
+}
+
+static void watch_clock(struct shard *shard)
+{
+    struct clock *clock = &shard->clock;
+    if (shard->clock_started)
+        clock_advance(clock, shard->now);
+    else
+        clock_start(clock, shard->books.written.clock_ms, shard->now);
+    shard->clock_started = true;
+    shard->desk.ledger.now_ms = clock_ms(clock);
+
+    if (clock->leap_us > 0 && !shard->leap_logged)
+        warnx("shard %u: the wall clock has leapt %" PRIu64 " s ahead, and is not followed%s; if "
+              "it is right, run `dibs clock accept`",
+              shard->number, clock->leap_us / US_PER_S,
+              clock->leap_us > CLOCK_OPERATOR_US ? "" : " until that has lasted ten minutes");
+    shard->leap_logged = clock->leap_us > 0;
+}
+
+static void answer_for_shard(struct shard *shard, struct request *request)
+{
+    struct desk *desk = &shard->desk;
+    struct shard_report *report = request_report(request);
+    *report = (struct shard_report){
+        .serving = shard->state == SHARD_SERVING,
+        .worker = shard->charter->first_worker + shard->number,
+        .spills = shard->spills,
+        .cold_reads = desk->gates.reads,
+        .problem = shard->problem,
+    };
+    if (!report->serving) {
+        list_push(&desk->answered, &request->link);
+        return;
+    }
+    if (request->op == OP_ACCEPTCLOCK && shard->clock.leap_us > 0) {
+        warnx("shard %u: the operator has accepted the wall clock", shard->number);
+        clock_accept(&shard->clock);
+        desk->ledger.now_ms = clock_ms(&shard->clock);
+        shard->clock_changed = desk_has_room(desk);
+    }
+    report->filter_ready = atomic_load(&shard->books.archive.filter.ready);
+    report->filter_rebuilds = atomic_load(&shard->books.archive.filter_rebuilds);
+    report->names = desk->ledger.tally.names;
+    report->clock_ms = desk->ledger.now_ms;
+    report->held_leap_ms = shard->clock.leap_us / US_PER_MS;
+    report->clock_steps_back = shard->clock.steps_back;
+    list_push(&desk->pending, &request->link);
+}
+
+static void work(struct shard *shard)
+{
+    struct request *request;
+    while ((request = desk_work(&shard->desk, &shard->guest.inbox)) != NULL)
+        answer_for_shard(shard, request);
+}
+
+static bool has_backlog(const struct shard *shard)
+{
+    const struct desk *desk = &shard->desk;
+    return shard->guest.inbox.first != NULL || desk->gates.open.first != NULL ||
+           desk->wanting_ids.first != NULL;
+}
+
+// With every change durable and still no room, the table or the segment is full.
+static void make_room(struct shard *shard)
+{
+    struct desk *desk = &shard->desk;
+    bool full =
+        shard->write_length == 0 && books_unwritten(&shard->books) == 0 && !desk_has_room(desk);
+    if (full && shard->books.spare == SPARE_READY) {
+        books_rotate(&shard->books);
+        full = false;
+    }
+    if (!full)
+        shard->stalled_since_us = 0;
+    else if (shard->stalled_since_us == 0)
+        shard->stalled_since_us = shard->now.monotonic_us;
+
+    desk->crowded = NULL;
+    if (full && shard->chore_failing)
+        desk->crowded = "the store cannot be written; the daemon's log names the cause";
+    else if (full && shard->now.monotonic_us - shard->stalled_since_us >= STALL_LIMIT_US)
+        desk->crowded = "the disk has fallen behind the changes";
+}
+
+static uint64_t serve(struct shard *shard)
+{
+    watch_clock(shard);
+    make_room(shard);
+    work(shard);
+    commit(shard);
+    if (shard->write_length > 0) {
+        work(shard); // the next batch has room now
+        return NEVER;
+    }
+    // Whatever is left waits for the clock, or for room.
+    return has_backlog(shard) ? shard->now.monotonic_us + US_PER_MS : empty_batch_due_us(shard);
+}
+
+static uint64_t turn(struct guest *guest, struct instant now)
+{
+    struct shard *shard = CONTAINER_OF(guest, struct shard, guest);
+    shard->now = now;
+    uint64_t wake_us = NEVER;
+    if (shard->state == SHARD_SERVING)
+        wake_us = serve(shard);
+    else
+        work(shard);
+    wake_us = min_u64(wake_us, start_chore(shard));
+    guest->host->answer(guest->host, &shard->desk.answered);
+    guest->stopped = guest->stopping && shard->write_length == 0 && shard->chore == CHORE_NONE &&
+                     shard->desk.gates.count == 0 && !has_backlog(shard);
+    return wake_us;
+}
+
+struct shard *shard_new(const char *journal_folder, struct db *db, const struct charter *charter,
+                        unsigned number, struct books_sizes sizes)
+{
+    struct shard *shard = allocate_zeroed(1, sizeof *shard);
+    shard->guest.turn = turn;
+    shard->charter = charter;
+    shard->number = number;
+    shard->write.finish = finish_write;
+    shard->chore_task = (struct task){.run = run_chore, .finish = finish_chore};
+    books_open(&shard->books, journal_folder, db, charter, number, sizes);
+    desk_open(&shard->desk, &shard->guest, &shard->books, charter->map);
+    return shard;
+}
+
+void shard_free(struct shard *shard)
+{
+    books_close(&shard->books);
+    free(shard);
+}
+
+enum status shard_recover(struct shard *shard)
+{
+    struct fault fault;
+    enum status status = books_run_chore(&shard->books, CHORE_RECOVER, &fault);
+    if (status == STATUS_OK)
+        put_in_service(shard);
+    else
+        take_out_of_service(shard, status, &fault);
+    return status;
+}

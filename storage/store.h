@@ -1,0 +1,28 @@
+// A store: one folder with a node's identity, RocksDB and journals. On the main thread; blocks.
+#pragma once
+
+#include "storage/identity.h"
+#include "storage/shard.h"
+
+struct store {
+    const char *folder;
+    int lock;
+    struct identity identity;
+    struct db *db;
+    struct shard *shards[LIMIT_CORES];
+};
+
+// Makes a store in an empty folder or a new one. `wanted` gives the ID layout and the workers.
+MUST_CHECK enum status store_init(const char *folder, const struct charter *wanted, uint64_t now_ms,
+                                  struct fault *fault);
+
+// Locks a store and reads its identity. It never makes one. A store that has not been served yet
+// is given a shard for each core. Call store_close whatever this returns.
+MUST_CHECK enum status store_open(struct store *store, const char *folder, unsigned core_count,
+                                  struct fault *fault);
+
+// Lays a new store out, opens RocksDB and recovers the shards. It fails if none can serve.
+MUST_CHECK enum status store_start(struct store *store, struct books_sizes sizes, size_t cache_size,
+                                   uint64_t now_ms, struct fault *fault);
+
+void store_close(struct store *store);

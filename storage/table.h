@@ -1,0 +1,68 @@
+// A shard's write buffer and cache: an open-addressing index over an arena of entries. It belongs
+// to the shard's thread; once frozen, a helper may read it too.
+//
+//   entry   key-length:le16  value-length:le16  key  value  zeroes up to a multiple of 8
+//
+// An empty value is a deletion. Changes grow from the arena's start, and are the journal's payload
+// byte for byte. Copies of what RocksDB holds grow down from its end. Nothing is overwritten.
+#pragma once
+
+#include "core/bytes.h"
+#include "core/text.h"
+
+#define TABLE_ARENA_MOST (128 * MIB) // what a slot's 24 bits can point into
+
+enum {
+    ENTRY_HEAD_SIZE = 4,
+    ENTRY_ALIGNMENT = 8,
+    // A table has slots for entries of this mean size.
+    TABLE_BYTES_PER_ENTRY = 48,
+    TABLE_SLOTS_PER_ENTRY = 2,
+};
+
+struct table {
+    uint32_t *slots; // a tag from the hash above an entry's offset; 0 is empty
+    char *arena;
+    size_t slot_count;
+    size_t arena_size;
+    size_t entries_left;
+    size_t changes_end;
+    size_t copies_start;
+};
+
+static inline struct text entry_key(const char *entry)
+{
+    return (struct text){entry + ENTRY_HEAD_SIZE, load_le16(entry)};
+}
+
+static inline struct text entry_value(const char *entry)
+{
+    return (struct text){entry + ENTRY_HEAD_SIZE + load_le16(entry), load_le16(entry + 2)};
+}
+
+static inline size_t entry_size(const char *entry)
+{
+    return round_up((size_t)ENTRY_HEAD_SIZE + load_le16(entry) + load_le16(entry + 2),
+                    ENTRY_ALIGNMENT);
+}
+
+void table_open(struct table *table, size_t arena_size);
+void table_close(struct table *table);
+void table_clear(struct table *table);
+
+// The bytes of entries, however small, that are sure to fit.
+size_t table_room(const struct table *table);
+
+void table_prefetch(const struct table *table, uint64_t hash);
+
+// The key's newest entry, or NULL.
+const char *table_find(const struct table *table, struct text key);
+
+// Adds a change, and returns where its value goes.
+char *table_change(struct table *table, struct text key, size_t value_length);
+
+// Adds what RocksDB holds for a key that has no entry.
+void table_copy(struct table *table, struct text key, struct text value);
+
+// Adds a journal batch's changes. False, with nothing added, if they do not fit or are not entries.
+MUST_CHECK bool table_replay(struct table *table, struct text changes);
