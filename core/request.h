@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/command.h"
+#include "core/key.h"
 #include "core/list.h"
 #include "core/status.h"
 
@@ -77,6 +78,12 @@ static inline struct text request_spelling(const struct request *request)
 {
     return (struct text){request->bytes + request->key_length + request->owner_length,
                          request->spelling_length};
+}
+
+static inline struct text request_shown_name(const struct request *request)
+{
+    return request->spelling_length > 0 ? request_spelling(request)
+                                        : key_name(request_key(request));
 }
 
 // Sets the texts after the key, and returns the byte after them.

@@ -1,0 +1,15 @@
+// What every core knows of the running daemon. Constant while it serves.
+#pragma once
+
+#include "core/charter.h"
+
+struct node {
+    const struct charter *charter;
+    unsigned core_count;
+    size_t memory;
+};
+
+static inline unsigned node_core_of(const struct node *node, unsigned shard)
+{
+    return shard % node->core_count;
+}

@@ -1,0 +1,42 @@
+// A connection's conversation, apart from its socket: calls become requests, and their answers
+// become replies in the order of the calls. On the connection's core.
+#pragma once
+
+#include "net/codec/codec.h"
+#include "net/pool.h"
+#include "net/router.h"
+
+// What all of a core's sessions share.
+struct sessions {
+    struct router *router;
+    struct pool pool;
+    size_t reserved; // for the replies to all of their requests (P8)
+    struct call call;
+    struct buffer reply;
+};
+
+struct session {
+    struct origin origin;
+    struct sessions *all;
+    struct codec codec;
+    unsigned home; // the shard that its IDs come from
+    bool ended;    // it takes no more input
+    size_t reserved;
+    struct request *first; // awaiting their replies, linked by next_reply
+    struct request *last;
+};
+
+// Takes calls off the input until it has reserved `room` more, or no whole one is left.
+void session_take(struct session *session, struct text *input, size_t room);
+
+// Ends the session with an error, after the replies that it still owes.
+void session_end(struct session *session, enum status status, const char *message);
+
+// Adds the replies that are ready, until `out` is `enough` bytes long.
+void session_reply(struct session *session, struct buffer *out, size_t enough);
+
+// For dispatch.c: adds a request that was begun in the pool, and reserves room for its reply.
+void session_add(struct session *session, struct request *request, size_t bytes, size_t reply_room);
+
+// Makes a call's requests and sends them on.
+void dispatch(struct session *session, const struct call *call);

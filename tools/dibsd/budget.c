@@ -1,0 +1,61 @@
+#include "tools/dibsd/budget.h"
+
+#include "net/server.h"
+
+// Code, ICU's data, stacks, and what RocksDB needs to compact and to hold its files open.
+#define FIXED_SIZE (26 * MIB)
+// A shard's journal batch, and what RocksDB needs to write one file.
+#define SHARD_FIXED_SIZE (1 * MIB)
+#define CACHE_LEAST (2 * MIB)
+#define FILTER_LEAST (256 * KIB)
+
+enum {
+    CONNECTIONS_LEAST = 12000,
+    // Of the memory above the least. The rest is for the allocator's slack and for compaction.
+    TABLES_PERCENT = 38,
+    FILTERS_PERCENT = 16,
+    FRONTS_PERCENT = 10,
+    CONNECTIONS_PERCENT = 1,
+    CACHE_PERCENT = 20,
+};
+
+// Two arenas, their slots of 4 bytes, and a sorter's two words for each entry.
+static size_t tables_size(size_t arena)
+{
+    size_t entries = arena / TABLE_BYTES_PER_ENTRY;
+    return 2 * (arena + entries * TABLE_SLOTS_PER_ENTRY * 4) + entries * 16;
+}
+
+// A part of it is there twice during a rebuild.
+static size_t filter_size(size_t filter)
+{
+    return filter + filter / FILTER_PARTS;
+}
+
+enum status budget_divide(struct budget *budget, size_t memory, unsigned core_count,
+                          unsigned shard_count, struct fault *fault)
+{
+    size_t least = FIXED_SIZE + CACHE_LEAST + CONNECTIONS_LEAST * SERVER_CONNECTION_SIZE +
+                   core_count * FRONT_MEMORY_LEAST +
+                   shard_count * (SHARD_FIXED_SIZE + tables_size(BOOKS_TABLE_LEAST) +
+                                  filter_size(FILTER_LEAST));
+    if (memory < least)
+        return FAIL(fault, STATUS_ERR,
+                    "--memory must be at least %zuM for %u reactors and %u shards; raise it, or "
+                    "name fewer --cpus",
+                    round_up(least, MIB) / MIB, core_count, shard_count);
+
+    size_t percent = (memory - least) / 100;
+    size_t table = BOOKS_TABLE_LEAST + percent * TABLES_PERCENT / shard_count /
+                                           tables_size(JOURNAL_BLOCK) * JOURNAL_BLOCK;
+    size_t filter =
+        percent * FILTERS_PERCENT / shard_count / filter_size(FILTER_PARTS) * FILTER_PARTS;
+    *budget = (struct budget){
+        .books = {min_u64(table, TABLE_ARENA_MOST), FILTER_LEAST + filter},
+        .front = FRONT_MEMORY_LEAST + percent * FRONTS_PERCENT / core_count,
+        .cache = CACHE_LEAST + percent * CACHE_PERCENT,
+        .connections = CONNECTIONS_LEAST + percent * CONNECTIONS_PERCENT / SERVER_CONNECTION_SIZE,
+    };
+    budget->cache += shard_count * tables_size(table - budget->books.table);
+    return STATUS_OK;
+}
