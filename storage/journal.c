@@ -38,7 +38,8 @@ static void encode_head(const struct journal *journal, const char *magic, const 
     to = store_le64(store_le64(to, journal->charter->store_id), journal->shard);
     to = store_le64(to, head->length);
     to = store_words(to, PROGRESS_SIZE, &head->progress, sizeof head->progress);
-    store_le64(store_le64(to, head->payload_sum), sum(journal, block, HEAD_SUM_AT));
+    to = store_le64(to, head->payload_sum);
+    store_le64(to, sum(journal, block, HEAD_SUM_AT));
 }
 
 static bool decode_head(const struct journal *journal, const char *magic, const char *block,

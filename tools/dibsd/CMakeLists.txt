@@ -2,7 +2,7 @@ add_executable(dibsd budget.c main.c options.c)
 # First, so that its malloc and new are everybody's. ASan cannot see into its blocks.
 if(NOT DIBS_SANITIZE)
   find_library(mimalloc_library mimalloc REQUIRED)
-  target_link_libraries(dibsd PRIVATE ${mimalloc_library})
+  target_link_libraries(dibsd PRIVATE -Wl,--no-as-needed ${mimalloc_library} -Wl,--as-needed)
 endif()
 target_link_libraries(dibsd PRIVATE dibs_net dibs_storage)
 dibs_strict(dibsd)
