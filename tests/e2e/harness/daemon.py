@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import signal
 import subprocess
 from collections.abc import Sequence
@@ -69,18 +70,31 @@ class Daemon:
     def run(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
         return run(self.dibsd, *arguments, **self.options)
 
+    def limit(self, kind: int, soft: int, hard: int) -> None:
+        """Sets a resource limit for later starts."""
+        self.options["preexec_fn"] = lambda: resource.setrlimit(kind, (soft, hard))
+
     def init(self, *flags: str) -> None:
         result = self.run("init", "--data", self.data, *flags)
         assert result.returncode == 0, result.stderr
 
-    def smallest_memory(self) -> str:
-        refusal = self.run(*self.serve_arguments(memory="1M")).stderr
+    def budget(self) -> str | None:
+        if self.memory != SMALLEST:
+            return self.memory
+        refusal = self.refusal(*self.serve_arguments(memory="1M"))
         least = re.search(r"at least (\d+M)", refusal)
         assert least, refusal
         return least[1]
 
+    def refusal(self, *arguments: str | Path) -> str:
+        """The one line with which a start fails."""
+        result = self.run(*(arguments or self.serve_arguments()))
+        assert result.returncode == 1, result.stderr
+        assert len(result.stderr.splitlines()) == 1, result.stderr
+        return result.stderr
+
     def serve_arguments(self, listen: str = "127.0.0.1:0", memory: str | None = None) -> list[str]:
-        memory = memory or (self.smallest_memory() if self.memory == SMALLEST else self.memory)
+        memory = memory or self.budget()
         return [
             *("serve", "--data", str(self.data), "--listen", listen),
             *(("--cpus", cpu_list(self.reactors)) if self.reactors else ()),
@@ -150,6 +164,15 @@ class Daemon:
     def status(self) -> Any:
         return json.loads(self.call("STATUS"))
 
-    def total(self, counter: str) -> int:
-        """One of STATUS's counters, over all shards."""
-        return sum(shard[counter] for shard in self.status()["shards"])
+    def assert_within_budget(self) -> None:
+        """P8. The sanitizers' own bookkeeping is many times any budget, so not under them."""
+        peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
+        budget = self.budget() or "1024M"
+        assert SANITIZED or int(peak_kib) / 1024 <= int(budget.removesuffix("M"))
+
+    def open_files(self) -> int:
+        return len(list(Path(f"/proc/{self.pid}/fd").iterdir()))
+
+    def counters(self, name: str) -> list[int]:
+        """One of STATUS's counters, for each shard."""
+        return [shard[name] for shard in self.status()["shards"]]
