@@ -147,11 +147,15 @@ static enum status take_hello(struct channel *channel, struct fault *fault)
     struct text input = channel->unread;
     struct item item;
     unsigned kind = (unsigned char)input.bytes[0];
-    if (kind == STATUS_ERR || kind == STATUS_TRYAGAIN) {
+    // A daemon with no room for a connection says so in RESP, before it knows the protocol.
+    const struct text crowded = TEXT("-TRYAGAIN");
+    if (memcmp(input.bytes, crowded.bytes, min_u64(input.length, crowded.length)) == 0)
+        return FAIL(fault, STATUS_TRYAGAIN, "it has too many connections");
+    if (kind == STATUS_ERR) {
         if (!frame_take(&input, &item))
             return STATUS_OK;
         wire_describe_error(item, fault);
-        return (enum status)kind;
+        return STATUS_ERR;
     }
     if (memcmp(input.bytes, hello, min_u64(input.length, sizeof hello)) != 0)
         return FAIL(fault, STATUS_ERR,
@@ -166,8 +170,6 @@ static enum status take_hello(struct channel *channel, struct fault *fault)
 enum status channel_receive(struct channel *channel, bool *heard, struct fault *fault)
 {
     size_t kept = channel->unread.length;
-    if (kept >= FRAME_HEAD_SIZE && frame_size(channel->unread.bytes) > INPUT_SIZE)
-        return FAIL(fault, STATUS_IO, "it sent a reply that is too long");
     channel->unread.bytes = memmove(channel->input, channel->unread.bytes, kept);
     ssize_t size = recv(channel->socket, channel->input + kept, INPUT_SIZE - kept, 0);
     *heard = size > 0;
@@ -177,4 +179,11 @@ enum status channel_receive(struct channel *channel, bool *heard, struct fault *
         return FAIL(fault, STATUS_IO, "it closed the connection");
     channel->unread.length += (size_t)size;
     return channel->state == CHANNEL_READY ? STATUS_OK : take_hello(channel, fault);
+}
+
+enum status channel_check_unread(const struct channel *channel, struct fault *fault)
+{
+    if (channel->unread.length >= FRAME_HEAD_SIZE && frame_size(channel->unread.bytes) > INPUT_SIZE)
+        return FAIL(fault, STATUS_IO, "it sent a reply that is too long");
+    return STATUS_OK;
 }

@@ -39,3 +39,6 @@ MUST_CHECK enum status channel_send(struct channel *channel, struct text output,
 
 // Adds what has arrived to `unread`. STATUS_ERR means a peer that it is no use to dial again.
 MUST_CHECK enum status channel_receive(struct channel *channel, bool *heard, struct fault *fault);
+
+// Fails if the frame that is partly there could never fit.
+MUST_CHECK enum status channel_check_unread(const struct channel *channel, struct fault *fault);

@@ -154,7 +154,7 @@ static enum status take_replies(struct dibs *client, uint64_t now_ms)
         if (parked == 0 && client->parked > 0)
             back_off(client, now_ms);
     }
-    return STATUS_OK;
+    return channel_check_unread(channel, &client->trouble);
 }
 
 static enum status receive(struct dibs *client, uint64_t now_ms)
