@@ -47,7 +47,7 @@ struct job {
     enum status stopped; // why no more lines are sent, or STATUS_OK
     struct fault fault;
     bool shows_progress; // on a terminal that no names are typed or listed on
-    int progress_width; // of what the terminal shows now
+    int progress_width;  // of what the terminal shows now
     uint64_t progress_tick;
     off_t size; // of the file; 0 if not known
     struct lines lines;
