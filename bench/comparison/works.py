@@ -1,0 +1,91 @@
+"""The works that are compared, and the goals that dibs must reach in each."""
+
+from dataclasses import dataclass
+
+from comparison.loads import Commands, DibsBench, ValkeyBenchmark
+from comparison.servers import DIBS, PEERS
+from comparison.trials import Restart, Steady, Trial
+
+
+@dataclass(frozen=True)
+class Side:
+    label: str
+    server: str
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The first side must be `times` better than the best of the others, or than `ceiling`."""
+
+    figure: str
+    times: float
+    ceiling: float | None = None
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    sides: list[Side]
+    goals: list[Goal]
+
+
+def against_peers(title: str, trial: Trial, *goals: Goal) -> Work:
+    return Work(title, [Side(name, name, trial) for name in (DIBS, *PEERS)], list(goals))
+
+
+def binary_against_resp(connections: int, depth: int) -> Work:
+    sides = [
+        Side(f"dibs, {protocol}", DIBS, Steady(DibsBench("fresh", protocol, connections, depth)))
+        for protocol in ("binary", "resp")
+    ]
+    return Work(f"binary against RESP, {connections} x {depth}", sides, [Goal("rate", 1)])
+
+
+CLAIM = Commands(
+    dibs="CLAIM default user:__rand_int__ owner-__rand_int__",
+    peer="SET user:__rand_int__ owner-__rand_int__ NX",
+)
+NEXTID = Commands(dibs="NEXTID", peer="INCR id", names_each=0, peer_counters=1)
+
+# At least four seconds of IDs, whatever the size.
+ID_BATCHES = Steady(
+    DibsBench("ids", "resp", 4, 4, batch=1000),
+    size=0.002,
+    least=4 * 4096,
+    units=1000,
+    skips_first_second=True,
+)
+
+WORKS = {
+    "claims-16x64": against_peers(
+        "fresh claims, 16 x 64", Steady(ValkeyBenchmark(CLAIM, 16, 64)), Goal("rate", 3)
+    ),
+    "claims-32x256": against_peers(
+        "fresh claims, 32 x 256", Steady(ValkeyBenchmark(CLAIM, 32, 256)), Goal("rate", 3)
+    ),
+    "claims-1x1": against_peers(
+        "one claim at a time",
+        Steady(ValkeyBenchmark(CLAIM, 1, 1), size=0.002),
+        Goal("median_us", 2),
+    ),
+    "claims-64x1": against_peers(
+        "fresh claims, 64 x 1", Steady(ValkeyBenchmark(CLAIM, 64, 1), size=0.05), Goal("rate", 1)
+    ),
+    "ids-16x64": against_peers(
+        "NEXTID against INCR, 16 x 64",
+        Steady(ValkeyBenchmark(NEXTID, 16, 64), skips_first_second=True),
+        Goal("rate", 3),
+    ),
+    "ids-1000": Work(
+        "NEXTID 1000", [Side(DIBS, DIBS, ID_BATCHES)], [Goal("rate", 0.95, ceiling=4_096_000)]
+    ),
+    "restart": against_peers(
+        "restart after kill -9",
+        Restart(ValkeyBenchmark(CLAIM, 16, 64)),
+        Goal("first_answer_s", 20),
+        Goal("full_speed_s", 5),
+    ),
+    "binary-16x64": binary_against_resp(16, 64),
+    "binary-32x256": binary_against_resp(32, 256),
+}
