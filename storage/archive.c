@@ -8,7 +8,7 @@
 enum {
     SUMMARY_SIZE = 64,
     MARKER_SIZE = PROGRESS_SIZE + SUMMARY_SIZE,
-    PREFETCH_AHEAD = 16,
+    PREFETCH_GROUP = 64,
     ENTRIES_PER_YIELD = 256,
     HASHES_PER_YIELD = 2048,
 };
@@ -86,14 +86,21 @@ static enum status freshen_filter(struct archive *archive, struct fault *fault)
     return status;
 }
 
+static void prefetch(const struct sorter *sorter, size_t first)
+{
+    for (size_t i = first; i < min_u64(first + PREFETCH_GROUP, sorter->count); i++) {
+        __builtin_prefetch(sorter_entry(sorter, i));
+        __builtin_prefetch(sorter_entry(sorter, i) + 63);
+    }
+}
+
 // Leaves the distinct hashes of the records in the sorter's spare words, and returns their number.
 static size_t write_entries(struct sorter *sorter, struct db_run *run)
 {
     size_t hash_count = 0;
     for (size_t i = 0; i < sorter->count; i++) {
-        const char *ahead = sorter_entry(sorter, min_u64(i + PREFETCH_AHEAD, sorter->count - 1));
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead + 63);
+        if (i % PREFETCH_GROUP == 0)
+            prefetch(sorter, i);
         const char *entry = sorter_entry(sorter, i);
         db_run_add(run, entry_key(entry), entry_value(entry));
         uint64_t hash = htole64(key_hash(entry_key(entry)));

@@ -3,7 +3,7 @@
 #include "core/rules.h"
 
 enum {
-    PREFETCH_AHEAD = 16
+    PREFETCH_GROUP = 64
 };
 
 static bool read_record(struct ledger *ledger, struct text key, struct text *value)
@@ -129,26 +129,22 @@ static void admit(struct desk *desk, struct request *request)
         decide(desk, request, NULL);
 }
 
-// Starts the cache misses of a request that is still to come, and returns the one after it.
-static const struct link *look_ahead(const struct desk *desk, const struct link *ahead)
+// Starts the cache misses of the next requests all at once, so that their page walks overlap.
+static void prefetch(const struct desk *desk, const struct link *link)
 {
-    if (ahead == NULL || desk->closed != NULL)
-        return NULL;
-    books_prefetch(desk->books, CONTAINER_OF(ahead, struct request, link)->hash);
-    return ahead->next;
+    for (unsigned i = 0; i < PREFETCH_GROUP && link != NULL; i++, link = link->next)
+        books_prefetch(desk->books, CONTAINER_OF(link, struct request, link)->hash);
 }
 
 struct request *desk_work(struct desk *desk, struct list *inbox)
 {
     work_gates(desk);
-    const struct link *ahead = inbox->first;
-    for (unsigned i = 0; i < PREFETCH_AHEAD; i++)
-        ahead = look_ahead(desk, ahead);
-
+    unsigned taken = 0;
     struct request *own = NULL;
     while (own == NULL && inbox->first != NULL && can_go_on(desk) &&
            desk->gates.reads_under_way < GATE_READS_MOST) {
-        ahead = look_ahead(desk, ahead);
+        if (taken++ % PREFETCH_GROUP == 0 && desk->closed == NULL)
+            prefetch(desk, inbox->first);
         struct request *request = list_pop(inbox);
         enum route route = command_by_op(request->op)->route;
         if (route == ROUTE_BY_NAME)
