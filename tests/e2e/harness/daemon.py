@@ -6,7 +6,8 @@ import re
 import resource
 import signal
 import subprocess
-from collections.abc import Sequence
+import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -79,44 +80,42 @@ class Daemon:
         assert result.returncode == 0, result.stderr
 
     def budget(self) -> str | None:
-        if self.memory != SMALLEST:
-            return self.memory
-        refusal = self.refusal(*self.serve_arguments(memory="1M"))
-        least = re.search(r"at least (\d+M)", refusal)
-        assert least, refusal
-        return least[1]
+        return least_memory(self.reactors) if self.memory == SMALLEST else self.memory
 
-    def refusal(self, *arguments: str | Path) -> str:
-        """The one line with which a start fails."""
-        result = self.run(*(arguments or self.serve_arguments()))
-        assert result.returncode == 1, result.stderr
-        assert len(result.stderr.splitlines()) == 1, result.stderr
-        return result.stderr
-
-    def serve_arguments(self, listen: str = "127.0.0.1:0", memory: str | None = None) -> list[str]:
-        memory = memory or self.budget()
-        return [
-            *("serve", "--data", str(self.data), "--listen", listen),
-            *(("--cpus", cpu_list(self.reactors)) if self.reactors else ()),
-            *(("--memory", memory) if memory else ()),
-        ]
-
-    def launch(self, port: int = 0) -> None:
-        """Starts the daemon, and does not wait for it."""
+    def launch(self, *flags: str) -> None:
+        """Starts the daemon, and does not wait for it. The flags override the usual ones."""
         assert self.process is None, "the daemon is running already"
-        command: Sequence[str | Path] = [self.dibsd, *self.serve_arguments(f"127.0.0.1:{port}")]
+        budget = self.budget()
+        command = [
+            *(str(self.dibsd), "serve", "--data", str(self.data), "--listen", "127.0.0.1:0"),
+            *(("--cpus", cpu_list(self.reactors)) if self.reactors else ()),
+            *(("--memory", budget) if budget else ()),
+            *flags,
+        ]
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.options
             )
 
+    def refusal(self, *flags: str) -> str:
+        """The one line with which a start fails."""
+        self.launch(*flags)
+        wait_until(lambda: self.has_exited() or READY.search(self.log()), "the start to fail")
+        assert self.has_exited(), "the daemon serves"
+        self.end(signal.SIGKILL, 1)
+        [line] = self.log().splitlines()
+        return line
+
+    def has_exited(self) -> bool:
+        assert self.process, "the daemon was not started"
+        return self.process.poll() is not None
+
     def start(self, port: int = 0) -> None:
-        self.launch(port)
+        self.launch("--listen", f"127.0.0.1:{port}")
         self.port = int(wait_until(self.ready_line, "the daemon to serve")[1])
 
     def ready_line(self) -> re.Match[str] | None:
-        assert self.process
-        assert self.process.poll() is None, f"the daemon did not start:\n{self.log()}"
+        assert not self.has_exited(), f"the daemon did not start:\n{self.log()}"
         return READY.search(self.log())
 
     def stop(self) -> None:
@@ -176,3 +175,12 @@ class Daemon:
     def counters(self, name: str) -> list[int]:
         """One of STATUS's counters, for each shard."""
         return [shard[name] for shard in self.status()["shards"]]
+
+
+@cache
+def least_memory(reactors: int | None) -> str:
+    """What the daemon asks for, with a shard for each reactor."""
+    with tempfile.TemporaryDirectory(prefix="dibs-test-") as folder:
+        daemon = Daemon(Path(folder), reactors, "1M")
+        daemon.init()
+        return str(re.findall(r"at least (\d+M)", daemon.refusal())[0])
