@@ -1,10 +1,9 @@
 // The inside of a client, shared by the files of libdibs.
 #pragma once
 
+#include "core/clock.h"
 #include "net/client/channel.h"
 #include "net/client/queue.h"
-
-#define NEVER UINT64_MAX
 
 struct dibs {
     struct queue queue;
