@@ -7,7 +7,7 @@ import re
 import shlex
 import subprocess
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from comparison.servers import DIBS, HOST, Server
@@ -86,16 +86,18 @@ class ValkeyBenchmark:
     depth: int
 
     def run(self, server: Server, requests: int, seed: int) -> Run:
-        command = self.commands.dibs if server.name == DIBS else self.commands.peer
+        words = shlex.split(self.commands.dibs if server.name == DIBS else self.commands.peer)
+        steps = words.count(";") + 1  # it counts each command of a sequence
         whole_pipelines = math.ceil(requests / self.depth) * self.depth  # it sends no part of one
         output = generate(
             server,
             "valkey-benchmark",
             *("-h", HOST, "-p", server.port, "-c", self.connections, "-P", self.depth),
-            *("-n", whole_pipelines, "-r", KEY_SPACE, "--seed", seed, "--"),
-            *shlex.split(command),
+            *("-n", whole_pipelines * steps, "-r", KEY_SPACE, "--seed", seed, "--"),
+            *words,
         )
-        return parse_valkey_benchmark(output)
+        run = parse_valkey_benchmark(output)
+        return replace(run, progress=[(moment, count // steps) for moment, count in run.progress])
 
     def names_made(self, server: Server, requests: int) -> tuple[float, float]:
         each, distinct = self.commands.names_each, distinct_draws(requests)

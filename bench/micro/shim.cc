@@ -8,6 +8,7 @@ struct micro {
 
 void micro_add(const char *name, micro_function *function, const void *argument)
 {
+    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps what it registers
     benchmark::RegisterBenchmark(name, [=](benchmark::State &state) {
         micro running{state};
         function(&running, argument);
