@@ -14,4 +14,5 @@ fi
 tools/install-packages.sh test
 cmake -S . -B "$build" -DBUILD_TESTING=ON "${@:2}"
 cmake --build "$build" --parallel "$(nproc)"
-ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error
+# One more than the CPUs, since one test mostly waits.
+ctest --test-dir "$build" --parallel "$(($(nproc) + 1))" --output-on-failure --no-tests=error

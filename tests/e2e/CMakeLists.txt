@@ -12,3 +12,6 @@ foreach(suite ${suites})
     ENVIRONMENT
       "DIBS_BIN_DIR=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};DIBS_SANITIZED=$<BOOL:${DIBS_SANITIZE}>")
 endforeach()
+
+# It mostly waits, so it starts first and the others run beside it.
+set_tests_properties(e2e.timeouts PROPERTIES COST 100)
