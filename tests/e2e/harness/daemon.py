@@ -167,7 +167,8 @@ class Daemon:
         """P8. The sanitizers' own bookkeeping is many times any budget, so not under them."""
         peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]
         budget = self.budget() or "1024M"
-        assert SANITIZED or int(peak_kib) / 1024 <= int(budget.removesuffix("M"))
+        peak = int(peak_kib) / 1024
+        assert SANITIZED or peak <= int(budget.removesuffix("M")), f"{peak:.1f}M of {budget}"
 
     def open_files(self) -> int:
         return len(list(Path(f"/proc/{self.pid}/fd").iterdir()))
