@@ -246,9 +246,8 @@ static bool fold_by_icu(const struct folder *folder, struct text spelling, struc
 }
 
 // Returns the length of the name, or 0 if the table cannot tell.
-static size_t fold_by_table(const struct folder *folder, struct text spelling, char *name)
+static size_t fold_by_table(const struct folder *folder, struct text spelling, struct writer writer)
 {
-    struct writer writer = {.name = name};
     for (int32_t at = 0; at < (int32_t)spelling.length;) {
         uint16_t folded = look_up(folder, read_code_point(spelling, &at));
         if (!folded || !write_code_point(&writer, folded))
@@ -264,7 +263,8 @@ __attribute__((noinline)) static const char *fold_unicode(const struct folder *f
 {
     if (spelling.length > LIMIT_SPELLING)
         return "the name is over 1024 bytes as sent; choose a shorter one";
-    if (rule == FOLD_CASEFOLD && (*length = fold_by_table(folder, spelling, name)) > 0)
+    struct writer writer = {.name = name};
+    if (rule == FOLD_CASEFOLD && (*length = fold_by_table(folder, spelling, writer)) > 0)
         return NULL;
     const char *refusal = check_spelling(folder, spelling);
     if (refusal)
@@ -274,7 +274,6 @@ __attribute__((noinline)) static const char *fold_unicode(const struct folder *f
             return too_long;
         *length = (size_t)(text_copy(name, spelling) - name);
     } else {
-        struct writer writer = {.name = name};
         if (!fold_by_icu(folder, spelling, &writer))
             return too_long;
         *length = writer.length;
