@@ -13,6 +13,7 @@ struct task {
     void (*run)(struct task *task);    // on a helper thread
     void (*finish)(struct task *task); // back on the core
     struct host *home;                 // set by the host
+    bool offloaded;                    // likewise
     int result;                        // of a write: the bytes written, or a negated errno
 };
 
@@ -23,7 +24,7 @@ enum lane {
 };
 
 struct host {
-    // Starts a write. The task finishes when it has ended.
+    // Starts a write. The task finishes when it is durable, or has failed.
     void (*write)(struct host *host, int file, const void *bytes, size_t length, uint64_t offset,
                   struct task *task);
     void (*offload)(struct host *host, enum lane lane, struct task *task);
@@ -34,9 +35,10 @@ struct host {
 // A shard, as its core sees it.
 struct guest {
     struct host *host;
-    struct list inbox; // of requests
-    bool stopping;     // set by the host, once no more requests will come
-    bool stopped;      // set by the guest, once nothing of it is under way
+    struct list inbox;           // of requests
+    bool stopping;               // set by the host, once no more requests will come
+    bool stopped;                // set by the guest, once nothing of it is under way
+    _Atomic bool out_of_service; // any thread may look
     // Does what can be done now. The host calls it again after each request or finished task, and
     // at the monotonic time that it returns, which may be NEVER.
     uint64_t (*turn)(struct guest *guest, struct instant now);

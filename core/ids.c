@@ -59,6 +59,11 @@ void id_worker_start(struct id_worker *worker, const struct id_layout *layout, u
     };
 }
 
+static void borrow(struct id_worker *worker, uint64_t now_ms, uint64_t borrowed_ms)
+{
+    worker->repaid_ms = max_u64(worker->repaid_ms, now_ms) + borrowed_ms;
+}
+
 bool id_worker_raise(struct id_worker *worker, uint64_t now_ms, uint64_t id)
 {
     const struct id_layout *layout = &worker->layout;
@@ -70,6 +75,10 @@ bool id_worker_raise(struct id_worker *worker, uint64_t now_ms, uint64_t id)
         return true;
     if (parts.unix_ms > now_ms + ID_AFTER_LEAD_MS)
         return false;
+    // The step counts as borrowed, or a chain of AFTERs between workers would outrun the clock.
+    uint64_t from_ms = max_u64(now_ms, layout->epoch_ms + (worker->floor >> layout->sequence_bits));
+    if (parts.unix_ms > from_ms)
+        borrow(worker, now_ms, min_u64(parts.unix_ms - from_ms, ID_BORROW_NEXTID_MS / 2));
     worker->floor = tick;
     return true;
 }
@@ -109,7 +118,7 @@ bool id_worker_issue(struct id_worker *worker, uint64_t now_ms, uint64_t count, 
 
     uint64_t borrowed_ms = (last >> shift) - (before >> shift);
     if (borrowed_ms > 0)
-        worker->repaid_ms = max_u64(worker->repaid_ms, now_ms) + borrowed_ms;
+        borrow(worker, now_ms, borrowed_ms);
     worker->floor = last;
     keep_ceiling_ahead(worker, now_tick);
 

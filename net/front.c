@@ -42,16 +42,20 @@ void front_close(struct front *front)
     buffer_free(&front->replies);
 }
 
-// One of this core's own shards, each in turn, if it has any.
+// One of this core's own shards, each in turn, if it has any. Failing that, one that serves (P7).
 static unsigned choose_home(struct front *front)
 {
     const struct router *router = front->sessions.router;
-    unsigned shard_count = router->node->charter->shard_count;
-    unsigned home = router->core + front->next_home++ * router->node->core_count;
-    if (home < shard_count)
-        return home;
-    front->next_home = 1;
-    return router->core % shard_count;
+    const struct node *node = router->node;
+    unsigned shard_count = node->charter->shard_count;
+    unsigned home = router->core + front->next_home++ * node->core_count;
+    if (home >= shard_count) {
+        front->next_home = 1;
+        home = router->core % shard_count;
+    }
+    for (unsigned tries = 0; tries < shard_count && node->guests[home]->out_of_service; tries++)
+        home = (home + 1) % shard_count;
+    return home;
 }
 
 void front_adopt(struct front *front, int socket)

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 // NULL once it is time to stop.
 static struct task *next_task(struct helpers *helpers)
@@ -23,11 +25,9 @@ static void *help(void *argument)
 {
     struct helpers *helpers = argument;
     pthread_setname_np(pthread_self(), helpers->lane == LANE_READ ? "dibs-read" : "dibs-chore");
-    // A batch thread does not push a reactor off its CPU when it wakes.
-    if (getenv("X_BATCH"))
-        (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
-    if (getenv("X_IDLE") && helpers->lane == LANE_CHORE)
-        (void)pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
+    // A chore gets the CPU that its reactor leaves; pace.h sees that this is enough.
+    if (helpers->lane == LANE_CHORE)
+        (void)setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
     for (struct task *task; (task = next_task(helpers)) != NULL;) {
         task->run(task);
         helpers->hand_back(task);

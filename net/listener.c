@@ -1,5 +1,6 @@
 #include "net/listener.h"
 
+#include "core/address.h"
 #include "net/reactor.h"
 
 #include <netdb.h>
@@ -22,17 +23,11 @@ struct arrival {
 
 static enum status resolve(const char *address, struct addrinfo **found, struct fault *fault)
 {
-    const char *colon = strrchr(address, ':');
-    uint64_t port;
-    char host[NI_MAXHOST];
-    if (colon == NULL || colon == address || (size_t)(colon - address) >= sizeof host ||
-        !text_to_number(text_of(colon + 1), &port) || port > UINT16_MAX)
+    struct address parts;
+    if (!address_parse(&parts, address))
         return FAIL(fault, STATUS_ERR, "--listen needs HOST:PORT, such as 127.0.0.1:7420");
-    size_t brackets = address[0] == '[' && colon[-1] == ']';
-    *text_copy(host, (struct text){address + brackets, (size_t)(colon - address) - 2 * brackets}) =
-        '\0';
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int error = getaddrinfo(host, colon + 1, &hints, found);
+    int error = getaddrinfo(parts.host, parts.port, &hints, found);
     if (error != 0)
         return FAIL(fault, STATUS_ERR, "cannot listen on %s: %s; use 127.0.0.1", address,
                     gai_strerror(error));

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "core/charter.h"
+#include "core/host.h"
 
 struct node {
     const struct charter *charter;
     unsigned core_count;
     size_t memory;
+    struct guest *guests[LIMIT_CORES]; // by shard
 };
 
 static inline unsigned node_core_of(const struct node *node, unsigned shard)

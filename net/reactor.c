@@ -6,9 +6,7 @@
 #include <unistd.h>
 
 // Waking costs more than most waits for the disk or for a busy client's next request.
-#define SPIN_US (getenv_spin)
-static uint64_t getenv_spin = 200;
-static int x_yield = 1;
+#define SPIN_US 200
 
 static uint64_t read_us(clockid_t clock)
 {
@@ -59,6 +57,8 @@ static void host_write(struct host *host, int file, const void *bytes, size_t le
 static void host_offload(struct host *host, enum lane lane, struct task *task)
 {
     task->home = host;
+    task->offloaded = true;
+    reactor_of(host)->offloaded++;
     list_push(&reactor_of(host)->offloads[lane], &task->link);
 }
 
@@ -131,8 +131,10 @@ static bool has_mail(struct reactor *reactor)
 static void read_mail(struct reactor *reactor)
 {
     struct list mail = mailbox_collect(&reactor->tasks);
-    for (struct task *task; (task = list_pop(&mail)) != NULL;)
+    for (struct task *task; (task = list_pop(&mail)) != NULL;) {
+        reactor->offloaded -= task->offloaded;
         task->finish(task);
+    }
     mail = mailbox_collect(&reactor->requests);
     for (struct request *request; (request = list_pop(&mail)) != NULL;)
         list_push(&reactor->router.guests[request->shard]->inbox, &request->link);
@@ -205,15 +207,17 @@ static uint64_t turn(struct reactor *reactor, struct instant now, bool *stopped)
 
 static void await(struct reactor *reactor, uint64_t now_us, uint64_t due_us, uint64_t busy_us)
 {
-    if (due_us <= now_us || now_us - busy_us < SPIN_US ||
-        reactor->offloads[LANE_READ].first != NULL) {
-        ring_submit(&reactor->ring, 0);
+    if (reactor->offloads[LANE_READ].first != NULL || reactor->offloads[LANE_CHORE].first != NULL) {
+        ring_submit(&reactor->ring, 0); // first, since a helper that wakes may take this CPU
         send_offloads(reactor);
-        if (x_yield && due_us > now_us && io_uring_cq_ready(&reactor->ring.uring) == 0)
-            (void)sched_yield(); // a helper may share this CPU
+    }
+    // Spinning would take the CPU from a helper that is working for this core.
+    if (due_us <= now_us || (now_us - busy_us < SPIN_US && reactor->offloaded == 0)) {
+        ring_submit(&reactor->ring, 0);
+        if (due_us > now_us && io_uring_cq_ready(&reactor->ring.uring) == 0)
+            (void)sched_yield(); // to the kernel's workers, or another reactor on this CPU
         return;
     }
-    send_offloads(reactor);
     atomic_store(&reactor->asleep, true);
     ring_submit(&reactor->ring, has_mail(reactor) ? 0 : due_us == NEVER ? NEVER : due_us - now_us);
     atomic_store(&reactor->asleep, false);
@@ -223,10 +227,6 @@ void *reactor_run(void *argument)
 {
     struct reactor *reactor = argument;
     pthread_setname_np(pthread_self(), "dibs-reactor");
-    if (getenv("X_SPIN"))
-        getenv_spin = (uint64_t)atoi(getenv("X_SPIN"));
-    if (getenv("X_NOYIELD"))
-        x_yield = 0;
     ring_enable(&reactor->ring);
     listen_for_bell(reactor);
     uint64_t busy_us = 0;

@@ -25,6 +25,7 @@ struct reactor {
     struct front front;
     struct list answers_out[LIMIT_CORES]; // by core, newest first
     struct list offloads[LANE_COUNT];
+    size_t offloaded; // and not back yet
     bool drained;
     struct operation ringing;
     uint64_t bell_count;

@@ -10,7 +10,10 @@ enum {
     SUBMISSIONS = 256,
     COMPLETIONS = 2048, // the kernel keeps any more until there is room
     BUFFER_GROUP = 0,
-    IS_TASK = 1, // in user_data, whose pointers are aligned
+    LIGHT_WRITE = 4096,
+    // In the low bits of user_data, whose pointers are aligned. With neither, it is an operation.
+    TASK_WRITE = 1,
+    TASK_SYNC = 2,
 };
 
 static size_t offered_size(const struct ring *ring)
@@ -79,6 +82,10 @@ static void check(int result)
 void ring_enable(struct ring *ring)
 {
     check(io_uring_register((unsigned)ring->uring.ring_fd, IORING_REGISTER_ENABLE_RINGS, NULL, 0));
+    // The kernel's workers, which run syncs, would otherwise use any CPU.
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
+        (void)io_uring_register_iowq_aff(&ring->uring, sizeof cpus, &cpus);
 }
 
 void ring_close(struct ring *ring)
@@ -101,11 +108,26 @@ void ring_tie(struct io_uring_sqe *entry, struct operation *operation)
     io_uring_sqe_set_data(entry, operation);
 }
 
+// A write with RWF_DSYNC is the quickest way to a durable block. But its flush is started by a
+// kernel worker on whichever CPU takes the disk's interrupts, and waits its turn if that one is
+// busy. A linked sync runs on this CPU, and under load ends in half the time.
 void ring_write(struct ring *ring, int file, struct text bytes, uint64_t offset, struct task *task)
 {
+    while (io_uring_sq_space_left(&ring->uring) < 2) // a link cannot span two submissions
+        check(io_uring_submit(&ring->uring));
     struct io_uring_sqe *entry = ring_entry(ring);
     io_uring_prep_write(entry, file, bytes.bytes, (unsigned)bytes.length, offset);
-    io_uring_sqe_set_data(entry, (char *)task + IS_TASK);
+    io_uring_sqe_set_data(entry, (char *)task + TASK_WRITE);
+    if (bytes.length <= LIGHT_WRITE) {
+        entry->rw_flags = RWF_DSYNC;
+        return;
+    }
+    // Exactly one of the two reports: the write if it fails or falls short, or else the sync.
+    entry->flags |= IOSQE_IO_LINK | IOSQE_CQE_SKIP_SUCCESS;
+    entry = ring_entry(ring);
+    io_uring_prep_fsync(entry, file, IORING_FSYNC_DATASYNC);
+    io_uring_sqe_set_data(entry, (char *)task + TASK_SYNC);
+    task->result = (int)bytes.length;
 }
 
 // Not multishot: a connection that may not send more is simply not asked again.
@@ -156,9 +178,11 @@ unsigned ring_reap(struct ring *ring)
     io_uring_for_each_cqe(&ring->uring, head, end)
     {
         char *data = io_uring_cqe_get_data(end);
-        if (end->user_data & IS_TASK) {
-            struct task *task = (struct task *)(void *)(data - IS_TASK);
-            task->result = end->res;
+        size_t kind = end->user_data & (TASK_WRITE | TASK_SYNC);
+        if (kind != 0) {
+            struct task *task = (struct task *)(void *)(data - kind);
+            if (kind == TASK_WRITE || end->res != 0)
+                task->result = end->res;
             task->finish(task);
         } else if (data != NULL) {
             struct operation *operation = (struct operation *)(void *)data;

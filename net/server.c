@@ -38,15 +38,13 @@ static enum status start_reactor(struct server *server, unsigned core, struct fa
     return STATUS_OK;
 }
 
-enum status server_start(struct server *server, struct guest *const *guests, struct fault *fault)
+enum status server_start(struct server *server, struct fault *fault)
 {
     struct crew *crew = &server->crew;
     const struct node *node = &crew->node;
     for (unsigned shard = 0; shard < node->charter->shard_count; shard++)
-        reactor_take_guest(crew->reactors[node_core_of(node, shard)], shard, guests[shard]);
-    TRY(helpers_start(&crew->helpers[LANE_READ], LANE_READ,
-                      getenv("X_READERS") ? (unsigned)atoi(getenv("X_READERS"))
-                                          : READERS_PER_CORE * node->core_count,
+        reactor_take_guest(crew->reactors[node_core_of(node, shard)], shard, node->guests[shard]);
+    TRY(helpers_start(&crew->helpers[LANE_READ], LANE_READ, READERS_PER_CORE * node->core_count,
                       reactor_post, fault));
     TRY(helpers_start(&crew->helpers[LANE_CHORE], LANE_CHORE, node->core_count, reactor_post,
                       fault));

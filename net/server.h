@@ -26,9 +26,8 @@ struct server {
 MUST_CHECK enum status server_open(struct server *server, struct node node,
                                    struct server_settings settings, struct fault *fault);
 
-// Starts the threads. There is a guest for each shard. If it fails, the process must end at once.
-MUST_CHECK enum status server_start(struct server *server, struct guest *const *guests,
-                                    struct fault *fault);
+// Starts the threads. The node has its guests by now. If it fails, the process must end at once.
+MUST_CHECK enum status server_start(struct server *server, struct fault *fault);
 
 // Answers what is in flight, and ends the threads.
 void server_close(struct server *server);

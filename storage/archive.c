@@ -1,16 +1,17 @@
 #include "storage/archive.h"
 
 #include "core/key.h"
-#include "storage/courtesy.h"
 
 #include <stdlib.h>
 
 enum {
     SUMMARY_SIZE = 64,
-    MARKER_SIZE = PROGRESS_SIZE + SUMMARY_SIZE,
+    MARKER_SIZE = PROGRESS_SIZE + SUMMARY_SIZE + sizeof(uint64_t),
     PREFETCH_GROUP = 64,
-    ENTRIES_PER_YIELD = 256,
-    HASHES_PER_YIELD = 2048,
+    HASHES_AT_ONCE = 1024,
+    // For each entry; see pace.h.
+    WRITE_WORK = 100,
+    FILTER_WORK = 10,
 };
 
 static const char marker_kind = KEY_MARKER;
@@ -36,14 +37,16 @@ static enum status ingest_with_marker(struct db_run *run, const struct marker *m
 {
     char value[MARKER_SIZE];
     char *rest = store_words(value, PROGRESS_SIZE, &marker->progress, sizeof marker->progress);
-    store_words(rest, SUMMARY_SIZE, &marker->summary, sizeof marker->summary);
+    rest = store_words(rest, SUMMARY_SIZE, &marker->summary, sizeof marker->summary);
+    store_le64(rest, marker->store_id);
     db_run_add(run, marker_key, (struct text){value, sizeof value});
     return db_run_ingest(run, fault);
 }
 
-enum status archive_create(struct db *db, unsigned shard, uint64_t now_ms, struct fault *fault)
+enum status archive_create(struct db *db, unsigned shard, uint64_t store_id, uint64_t now_ms,
+                           struct fault *fault)
 {
-    struct marker marker = {.progress.clock_ms = now_ms};
+    struct marker marker = {.progress.clock_ms = now_ms, .store_id = store_id};
     return ingest_with_marker(db_run_begin(db, shard), &marker, fault);
 }
 
@@ -56,7 +59,8 @@ enum status archive_read_marker(struct db *db, unsigned shard, struct marker *ma
     if (length == MARKER_SIZE) {
         const char *rest =
             load_words(value, PROGRESS_SIZE, &marker->progress, sizeof marker->progress);
-        load_words(rest, SUMMARY_SIZE, &marker->summary, sizeof marker->summary);
+        rest = load_words(rest, SUMMARY_SIZE, &marker->summary, sizeof marker->summary);
+        marker->store_id = load_le64(rest);
     }
     free(value);
     if (length != MARKER_SIZE) // P5: never a start from zero
@@ -107,7 +111,7 @@ static size_t write_entries(struct sorter *sorter, struct db_run *run)
         if (entry_value(entry).length > 0 &&
             (hash_count == 0 || sorter->spare[hash_count - 1] != hash))
             sorter->spare[hash_count++] = hash;
-        courtesy_yield_every(i, ENTRIES_PER_YIELD);
+        pace_loop(&sorter->pace, i, WRITE_WORK);
     }
     return hash_count;
 }
@@ -124,6 +128,8 @@ enum status archive_spill(struct archive *archive, const struct table *table,
         TRY(freshen_filter(archive, fault));
 
     struct sorter *sorter = &archive->sorter;
+    pace_start(&sorter->pace,
+               (sorter->capacity - table->entries_left) * (SORT_WORK + WRITE_WORK + FILTER_WORK));
     sorter_sort(sorter, table);
     struct summary_spill spill = {
         .db = archive->db,
@@ -135,13 +141,15 @@ enum status archive_spill(struct archive *archive, const struct table *table,
         .effort = sorter->capacity,
     };
     spill.hash_count = write_entries(sorter, spill.run);
-    for (size_t i = 0; i < spill.hash_count; i += HASHES_PER_YIELD) {
+    for (size_t i = 0; i < spill.hash_count; i += HASHES_AT_ONCE) {
         filter_add(&archive->filter, spill.hashes + i,
-                   min_u64(HASHES_PER_YIELD, spill.hash_count - i));
-        courtesy_yield_every(0, 1);
+                   min_u64(HASHES_AT_ONCE, spill.hash_count - i));
+        pace_step(&sorter->pace, (uint64_t)HASHES_AT_ONCE * FILTER_WORK);
     }
 
-    struct marker next = {*progress, marker->summary};
+    pace_step(&sorter->pace, sorter->pace.total);
+
+    struct marker next = {*progress, marker->summary, marker->store_id};
     enum status status = summary_write(&spill, &next.summary, fault);
     if (status != STATUS_OK) {
         db_run_abandon(spill.run);

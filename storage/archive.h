@@ -1,9 +1,9 @@
 // What a shard has spilled: its column family, the marker in it, and the filter over it. One chore
 // at a time works on it, on a helper; the shard only asks the filter.
 //
-// The marker is the progress as of the last batch that was spilled, and then the summary's state in
-// eight words. Every ingested file carries it, so that each overlaps the one before: without that,
-// universal compaction can bring back a key's older value.
+// The marker is the progress as of the last batch that was spilled, the summary's state in
+// eight words, and the store's id. Every ingested file carries it, so that each overlaps the one
+// before: without that, universal compaction can bring back a key's older value.
 #pragma once
 
 #include "storage/progress.h"
@@ -13,6 +13,7 @@
 struct marker {
     struct progress progress;
     struct summary summary;
+    uint64_t store_id;
 };
 
 struct archive {
@@ -30,8 +31,8 @@ void archive_open(struct archive *archive, struct db *db, unsigned shard, size_t
 void archive_close(struct archive *archive);
 
 // Gives a new shard its first marker.
-MUST_CHECK enum status archive_create(struct db *db, unsigned shard, uint64_t now_ms,
-                                      struct fault *fault);
+MUST_CHECK enum status archive_create(struct db *db, unsigned shard, uint64_t store_id,
+                                      uint64_t now_ms, struct fault *fault);
 MUST_CHECK enum status archive_read_marker(struct db *db, unsigned shard, struct marker *marker,
                                            struct fault *fault);
 

@@ -54,6 +54,15 @@ size_t books_room(const struct books *books)
                    journal_room(&books->journal) - books_unwritten(books));
 }
 
+unsigned books_fill(const struct books *books)
+{
+    const struct journal *journal = &books->journal;
+    size_t entries = books->archive.sorter.capacity;
+    return (unsigned)max_u64(PACE_WHOLE * (entries - books->live.entries_left) / entries,
+                             PACE_WHOLE * journal->offset /
+                                 journal->segments[journal->current].size);
+}
+
 struct journal_write books_append(struct books *books, const struct progress *progress)
 {
     assert(progress->sequence == books->written.sequence + 1);
@@ -145,6 +154,7 @@ enum chore books_next_chore(const struct books *books)
 enum status books_run_chore(struct books *books, enum chore chore, struct fault *fault)
 {
     struct archive *archive = &books->archive;
+    TRY(db_mend(archive->db, fault));
     switch (chore) {
     case CHORE_RECOVER:
         return recover(books, fault);

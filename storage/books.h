@@ -63,6 +63,9 @@ static inline size_t books_unwritten(const struct books *books)
 // The bytes of entries that the open batch can still take.
 size_t books_room(const struct books *books);
 
+// How near the live table is to being frozen, up to PACE_WHOLE.
+unsigned books_fill(const struct books *books);
+
 // Closes the open batch. `progress` has the next sequence.
 struct journal_write books_append(struct books *books, const struct progress *progress);
 

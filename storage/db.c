@@ -12,9 +12,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define TO_STRING(number) #number
-#define STRING_OF(macro) TO_STRING(macro)
-
 // Compaction gives way to claims until this many sorted runs have piled up...
 #define RUNS_TO_COMPACT 24
 // ...and claims give way to compaction at this many.
@@ -26,24 +23,22 @@
 static const char options_text[] =
     // A failed write to the LOG aborts the process, so next to nothing is written to it.
     "info_log_level=HEADER_LEVEL;keep_log_file_num=2;stats_dump_period_sec=0;"
-    "stats_persist_period_sec=0;max_manifest_file_size=8388608;"
+    "stats_persist_period_sec=0;"
+    // A new MANIFEST for each change. Were one appended to, a failed sync would leave it naming the
+    // file that the failed ingestion deletes, and the store would not open.
+    "max_manifest_file_size=1;"
     "max_open_files=512;max_file_opening_threads=1;skip_stats_update_on_db_open=true;"
     "max_background_jobs=2;compaction_readahead_size=262144;bytes_per_sync=1048576;"
     "write_buffer_size=65536;compression=kNoCompression;bottommost_compression=kNoCompression;"
     // Each merged run gets a level of its own, and so files of a bounded size.
     "compaction_style=kCompactionStyleUniversal;num_levels=32;target_file_size_base=67108864;"
     "compaction_options_universal={size_ratio=50;max_size_amplification_percent=200};"
-    "level0_file_num_compaction_trigger=" STRING_OF(
-        RUNS_TO_COMPACT) ";"
-                         "level0_slowdown_writes_trigger=1000;level0_stop_writes_trigger=1000;"
-                         "soft_pending_compaction_bytes_limit=0;hard_pending_compaction_bytes_"
-                         "limit=0;"
-                         // Indexes and filters live in the cache, in small pieces (P8).
-                         "block_based_table_factory={format_version=5;checksum=kXXH3;filter_policy="
-                         "bloomfilter:10;"
-                         "cache_index_and_filter_blocks=true;index_type=kTwoLevelIndexSearch;"
-                         "partition_filters=true;"
-                         "pin_top_level_index_and_filter=true}";
+    "level0_slowdown_writes_trigger=1000;level0_stop_writes_trigger=1000;"
+    "soft_pending_compaction_bytes_limit=0;hard_pending_compaction_bytes_limit=0;"
+    // Indexes and filters live in the cache, in small pieces (P8).
+    "block_based_table_factory={format_version=5;checksum=kXXH3;block_align=true;"
+    "filter_policy=bloomfilter:10;cache_index_and_filter_blocks=true;partition_filters=true;"
+    "index_type=kTwoLevelIndexSearch;pin_top_level_index_and_filter=true}";
 
 enum {
     FAMILIES_MOST = LIMIT_CORES + 1, // RocksDB's default family comes first
@@ -55,6 +50,7 @@ struct db {
     unsigned shard_count;
     rocksdb_options_t *options;
     rocksdb_readoptions_t *reading;
+    pthread_mutex_t ingesting;  // so that none follows a failed one before the reopening
     pthread_rwlock_t reopening; // held for reading by whoever uses the two members below
     rocksdb_t *rocks;           // NULL after a failure to reopen
     rocksdb_column_family_handle_t *families[FAMILIES_MOST];
@@ -86,13 +82,18 @@ static struct db *db_new(const char *folder, unsigned shard_count, size_t cache_
     db->folder = path_of("%s", folder);
     db->shard_count = shard_count;
     db->reading = rocksdb_readoptions_create();
-    pthread_rwlock_init(&db->reopening, NULL);
+    // Names are spread by hash, so a block's other records are never wanted. The tables and the
+    // kernel cache what is.
+    rocksdb_readoptions_set_fill_cache(db->reading, 0);
+    db->ingesting = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    db->reopening = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 
     rocksdb_options_t *base = rocksdb_options_create();
     rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
     rocksdb_cache_t *cache = rocksdb_cache_create_lru(cache_size);
     rocksdb_block_based_options_set_block_cache(table, cache);
     rocksdb_options_set_block_based_table_factory(base, table);
+    rocksdb_options_set_level0_file_num_compaction_trigger(base, RUNS_TO_COMPACT);
     db->options = rocksdb_options_create();
     rocksdb_get_options_from_string(base, options_text, db->options, error);
     rocksdb_cache_destroy(cache);
@@ -138,7 +139,6 @@ void db_close(struct db *db)
     close_rocks(db);
     rocksdb_options_destroy(db->options);
     rocksdb_readoptions_destroy(db->reading);
-    pthread_rwlock_destroy(&db->reopening);
     free(db);
 }
 
@@ -257,7 +257,8 @@ bool db_is_behind(struct db *db, unsigned shard)
         if (number == NULL || !text_to_number(text_of(number), &files))
             files = 0;
         rocksdb_free(number);
-        rocksdb_property_int_cf(db->rocks, family, "rocksdb.background-errors", &failures);
+        // Those of every family are counted in the default one.
+        rocksdb_property_int_cf(db->rocks, db->families[0], "rocksdb.background-errors", &failures);
     }
     leave(db);
     free(error);
@@ -298,15 +299,22 @@ void db_run_abandon(struct db_run *run)
     free(run);
 }
 
-// RocksDB aborts if an ingestion is tried again after one has failed.
-static void reopen(struct db *db)
+static enum status reopen(struct db *db, struct fault *fault)
 {
     char *error = NULL;
     pthread_rwlock_wrlock(&db->reopening);
     close_rocks(db);
     open_rocks(db, DB_WRITE, &error);
     pthread_rwlock_unlock(&db->reopening);
-    rocksdb_free(error);
+    return status_of(db, "open", error, fault);
+}
+
+enum status db_mend(struct db *db, struct fault *fault)
+{
+    pthread_mutex_lock(&db->ingesting);
+    enum status status = db->rocks == NULL ? reopen(db, fault) : STATUS_OK;
+    pthread_mutex_unlock(&db->ingesting);
+    return status;
 }
 
 static enum status ingest(struct db_run *run, struct fault *fault)
@@ -317,6 +325,7 @@ static enum status ingest(struct db_run *run, struct fault *fault)
         return FAIL(fault, STATUS_IO, "the disk under %s is full; make room", db->folder.text);
 
     char *error = NULL;
+    pthread_mutex_lock(&db->ingesting);
     rocksdb_column_family_handle_t *family = enter(db, run->shard, &error);
     if (family != NULL) {
         rocksdb_ingestexternalfileoptions_t *options = rocksdb_ingestexternalfileoptions_create();
@@ -326,8 +335,10 @@ static enum status ingest(struct db_run *run, struct fault *fault)
         rocksdb_ingestexternalfileoptions_destroy(options);
     }
     leave(db);
+    // RocksDB aborts if an ingestion is tried again after one has failed.
     if (error != NULL)
-        reopen(db);
+        (void)reopen(db, fault);
+    pthread_mutex_unlock(&db->ingesting);
     return status_of(db, "add a file to", error, fault);
 }
 
@@ -350,8 +361,7 @@ enum status db_run_ingest(struct db_run *run, struct fault *fault)
     enum status status = status_of(run->db, "write a file in", run->error, fault);
     run->error = NULL;
     if (status == STATUS_OK) {
-        if (getenv("X_RA"))
-            read_ahead(run);
+        read_ahead(run);
         status = ingest(run, fault);
     }
     db_run_abandon(run);

@@ -19,6 +19,9 @@ MUST_CHECK enum status db_open(struct db **opened, const char *folder, unsigned 
                                size_t cache_size, enum db_access access, struct fault *fault);
 void db_close(struct db *db);
 
+// Opens the database again, if a failure has left it closed.
+MUST_CHECK enum status db_mend(struct db *db, struct fault *fault);
+
 // `*value` is for free(), and NULL if there is none. An error never means that there is none (P4).
 MUST_CHECK enum status db_get(struct db *db, unsigned shard, struct text key, char **value,
                               size_t *length, struct fault *fault);

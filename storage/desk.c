@@ -23,6 +23,8 @@ static bool read_record(struct ledger *ledger, struct text key, struct text *val
         reading->value == NULL ? TEXT("") : (struct text){reading->value, reading->value_length};
     if (table_room(&desk->books->live) >= 2 * LEDGER_WRITE_MOST)
         table_copy(&desk->books->live, key, *value);
+    else
+        desk->cache_is_full = true;
     return true;
 }
 
@@ -108,7 +110,8 @@ static void work_ids(struct desk *desk)
 {
     struct ledger *ledger = &desk->ledger;
     while (desk->wanting_ids.first != NULL && can_go_on(desk) &&
-           !id_worker_must_wait(&ledger->ids, ledger->now_ms, ID_BORROW_NEXTID_MS)) {
+           (desk->closed != NULL ||
+            !id_worker_must_wait(&ledger->ids, ledger->now_ms, ID_BORROW_NEXTID_MS))) {
         struct request *request = list_pop(&desk->wanting_ids);
         if (turn_away(desk, request))
             continue;

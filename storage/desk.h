@@ -17,6 +17,7 @@ struct desk {
     uint64_t durable_ceiling;
     const char *closed;  // if set, why nothing can be decided
     const char *crowded; // if set, why nothing can be changed
+    bool cache_is_full;  // a record that was read did not fit in the live table
 
     // Of the request being decided.
     struct gate *gate;

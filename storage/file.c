@@ -26,7 +26,7 @@ struct path path_of(const char *format, ...)
     return path;
 }
 
-static enum status sync_parent(const char *path, struct fault *fault)
+enum status file_sync_parent(const char *path, struct fault *fault)
 {
     struct path copy = path_of("%s", path);
     const char *parent = dirname(copy.text);
@@ -43,7 +43,7 @@ enum status file_make_folder(const char *path, struct fault *fault)
 {
     if (mkdir(path, S_IRWXU) != 0)
         return errno == EEXIST ? STATUS_OK : FAIL(fault, STATUS_IO, "cannot make %s: %m", path);
-    return sync_parent(path, fault);
+    return file_sync_parent(path, fault);
 }
 
 static bool fill(int file, struct text head, size_t size)
@@ -77,7 +77,7 @@ enum status file_replace(const char *path, struct text head, size_t size, struct
     }
     close(file);
     TRY(status);
-    return sync_parent(path, fault);
+    return file_sync_parent(path, fault);
 }
 
 bool file_lock(int file)

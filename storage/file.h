@@ -17,6 +17,9 @@ enum {
 
 PRINTF_LIKE(1) struct path path_of(const char *format, ...);
 
+// Makes the name of a file durable.
+MUST_CHECK enum status file_sync_parent(const char *path, struct fault *fault);
+
 // Makes a folder, unless it is there, that only this user can read.
 MUST_CHECK enum status file_make_folder(const char *path, struct fault *fault);
 

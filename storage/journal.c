@@ -105,7 +105,7 @@ static enum status open_segment(struct journal *journal, struct segment *segment
                                 struct fault *fault)
 {
     close_segment(segment);
-    segment->file = open(segment->path.text, O_RDWR | O_DSYNC | O_CLOEXEC);
+    segment->file = open(segment->path.text, O_RDWR | O_CLOEXEC);
     if (segment->file < 0 && errno == ENOENT)
         return damaged(segment, "is missing", fault);
     struct stat about;
@@ -115,7 +115,7 @@ static enum status open_segment(struct journal *journal, struct segment *segment
     if (!file_lock(segment->file))
         return FAIL(fault, STATUS_IO, "%s is still being written by another process",
                     segment->path.text);
-    // Where O_DIRECT is refused, O_DSYNC alone is as safe, once the cache has forgotten any write
+    // Where O_DIRECT is refused, syncing alone is as safe, once the cache has forgotten any write
     // that failed.
     (void)fcntl(segment->file, F_SETFL, O_DIRECT);
     (void)posix_fadvise(segment->file, 0, 0, POSIX_FADV_DONTNEED);
@@ -146,7 +146,9 @@ enum status journal_prepare(struct journal *journal, unsigned segment, size_t si
 enum status journal_open(struct journal *journal, struct fault *fault)
 {
     TRY(open_segment(journal, &journal->segments[0], fault));
-    return open_segment(journal, &journal->segments[1], fault);
+    TRY(open_segment(journal, &journal->segments[1], fault));
+    // A segment may have been put in place by a daemon that was killed before it could sync that.
+    return file_sync_parent(journal->segments[0].path.text, fault);
 }
 
 // UINT64_MAX stands for a segment that does not start with a batch.

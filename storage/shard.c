@@ -13,6 +13,7 @@
 // An idle shard still notes the time, or its idleness would later pass for downtime.
 #define HEARTBEAT_US (3600 * US_PER_S)
 #define STALL_LIMIT_US (5 * US_PER_S)
+#define GIVE_WAY_US 100
 #define RETRY_US US_PER_S
 #define COMPACTION_POLL_US (20 * US_PER_MS)
 
@@ -24,6 +25,7 @@ static void take_out_of_service(struct shard *shard, enum status status, const s
     shard->state = status == STATUS_DAMAGED ? SHARD_DAMAGED : SHARD_FAILED;
     shard->problem = *fault;
     shard->desk.closed = out_of_service;
+    shard->guest.out_of_service = true;
     shard->next_chore_us = shard->now.monotonic_us + RETRY_US;
 
     list_append(&shard->writing, &shard->desk.pending);
@@ -42,6 +44,7 @@ static void put_in_service(struct shard *shard)
                     progress->id_ceiling, charter->store_id + progress->sequence + shard->number);
     shard->desk.durable_ceiling = progress->id_ceiling;
     shard->desk.closed = NULL;
+    shard->guest.out_of_service = false;
     shard->state = SHARD_SERVING;
     shard->successor_due = true;
 }
@@ -154,6 +157,10 @@ static uint64_t start_chore(struct shard *shard)
     if (shard->now.monotonic_us < shard->next_chore_us)
         return shard->next_chore_us;
     shard->chore = chore;
+    if (chore == CHORE_SPILL) {
+        shard->fill_at_chore_start = books_fill(&shard->books);
+        shard->books.archive.sorter.pace.share_done = 0;
+    }
     shard->guest.host->offload(shard->guest.host, LANE_CHORE, &shard->chore_task);
     return NEVER;
 }
@@ -221,16 +228,16 @@ static bool has_backlog(const struct shard *shard)
 }
 
 // With every change durable and still no room, the table or the segment is full.
-static void make_room(struct shard *shard)
+static void make_room(struct shard *shard, bool giving_way)
 {
     struct desk *desk = &shard->desk;
-    bool full =
-        shard->write_length == 0 && books_unwritten(&shard->books) == 0 && !desk_has_room(desk);
-    if (full && shard->books.spare == SPARE_READY) {
+    bool settled = shard->write_length == 0 && books_unwritten(&shard->books) == 0;
+    bool full = settled && !desk_has_room(desk);
+    if ((full || (settled && desk->cache_is_full)) && shard->books.spare == SPARE_READY) {
         books_rotate(&shard->books);
-        full = false;
+        full = desk->cache_is_full = false;
     }
-    if (!full)
+    if (!full && !giving_way)
         shard->stalled_since_us = 0;
     else if (shard->stalled_since_us == 0)
         shard->stalled_since_us = shard->now.monotonic_us;
@@ -238,22 +245,41 @@ static void make_room(struct shard *shard)
     desk->crowded = NULL;
     if (full && shard->chore_failing)
         desk->crowded = "the store cannot be written; the daemon's log names the cause";
-    else if (full && shard->now.monotonic_us - shard->stalled_since_us >= STALL_LIMIT_US)
+    else if (shard->stalled_since_us != 0 &&
+             shard->now.monotonic_us - shard->stalled_since_us >= STALL_LIMIT_US)
         desk->crowded = "the disk has fallen behind the changes";
+}
+
+// A spill should end with a quarter of the next table to spare, for the ingestion.
+static bool outruns_spill(struct shard *shard)
+{
+    if (shard->chore != CHORE_SPILL)
+        return false;
+    unsigned done = atomic_load(&shard->books.archive.sorter.pace.share_done);
+    unsigned start = shard->fill_at_chore_start;
+    unsigned allowed =
+        start + (PACE_WHOLE - start) * (2 * PACE_WHOLE + 4 * done) / (8 * PACE_WHOLE);
+    return done < PACE_WHOLE && books_fill(&shard->books) > allowed;
 }
 
 static uint64_t serve(struct shard *shard)
 {
     watch_clock(shard);
-    make_room(shard);
-    work(shard);
+    bool giving_way = outruns_spill(shard);
+    make_room(shard, giving_way);
+    giving_way &= shard->desk.crowded == NULL; // then changes are turned away, and reads go on
+    if (!giving_way)
+        work(shard);
     commit(shard);
     if (shard->write_length > 0) {
-        work(shard); // the next batch has room now
+        if (!giving_way)
+            work(shard); // the next batch has room now
         return NEVER;
     }
-    // Whatever is left waits for the clock, or for room.
-    return has_backlog(shard) ? shard->now.monotonic_us + US_PER_MS : empty_batch_due_us(shard);
+    if (!has_backlog(shard))
+        return empty_batch_due_us(shard);
+    // What is left waits for the spill, for room, or for the clock.
+    return shard->now.monotonic_us + (giving_way ? GIVE_WAY_US : US_PER_MS);
 }
 
 static uint64_t turn(struct guest *guest, struct instant now)

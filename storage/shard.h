@@ -35,6 +35,7 @@ struct shard {
     enum status chore_status;
     struct fault chore_fault;
     bool chore_failing;
+    unsigned fill_at_chore_start;
     uint64_t next_chore_us;
 
     struct desk desk;

@@ -2,17 +2,15 @@
 
 #include "core/key.h"
 #include "core/memory.h"
-#include "storage/courtesy.h"
 
 #include <stdlib.h>
 
 // An item is 32 bits that order keys roughly, above the entry's offset. Items are radix sorted, and
 // only the few that tie are compared by their keys.
 enum {
-    DIGIT_BITS = 8,
+    DIGIT_BITS = 11,
     DIGIT_VALUES = 1 << DIGIT_BITS,
-    DIGITS = 32 / DIGIT_BITS,
-    ITEMS_PER_YIELD = 8192,
+    DIGITS = 3,
 };
 
 void sorter_open(struct sorter *sorter, size_t arena_size)
@@ -41,13 +39,13 @@ static void gather(struct sorter *sorter)
         most = max_u64(most, prefix);
         sorter->spare[count] = prefix;
         sorter->items[count++] = at;
-        courtesy_yield_every(count, ITEMS_PER_YIELD);
+        pace_loop(&sorter->pace, count, 5);
     }
     // The 32 bits are spent where the keys differ, however narrow the shard's ranges are.
     int shift = __builtin_clzll((most - least) | 1);
     for (size_t i = 0; i < count; i++) {
         sorter->items[i] |= ((sorter->spare[i] - least) << shift) & ~(uint64_t)UINT32_MAX;
-        courtesy_yield_every(i, ITEMS_PER_YIELD * 4);
+        pace_loop(&sorter->pace, i, 1);
     }
     sorter->count = count;
 }
@@ -64,7 +62,7 @@ static void sort_roughly(struct sorter *sorter)
     for (size_t i = 0; i < count; i++) {
         for (unsigned digit = 0; digit < DIGITS; digit++)
             starts[digit][digit_of(sorter->items[i], digit)]++;
-        courtesy_yield_every(i, ITEMS_PER_YIELD);
+        pace_loop(&sorter->pace, i, 2);
     }
     for (unsigned digit = 0; digit < DIGITS; digit++) {
         uint32_t *start = starts[digit];
@@ -76,7 +74,7 @@ static void sort_roughly(struct sorter *sorter)
         uint64_t *to = sorter->spare;
         for (size_t i = 0; i < count; i++) {
             to[start[digit_of(from[i], digit)]++] = from[i];
-            courtesy_yield_every(i, ITEMS_PER_YIELD * 2);
+            pace_loop(&sorter->pace, i, 3);
         }
         sorter->items = to;
         sorter->spare = from;
@@ -123,7 +121,7 @@ void sorter_sort(struct sorter *sorter, const struct table *table)
             items[kept++] = items[start];
         else
             kept += settle_tie(table, items + start, end - start, items + kept);
-        courtesy_yield_every(kept, ITEMS_PER_YIELD);
+        pace_loop(&sorter->pace, start, 2);
     }
     sorter->count = kept;
 }

@@ -1,6 +1,7 @@
 // Puts a frozen table's changes in the order of their keys. On a helper.
 #pragma once
 
+#include "storage/pace.h"
 #include "storage/table.h"
 
 // Working memory for one table, used again by each spill.
@@ -10,6 +11,11 @@ struct sorter {
     size_t capacity;
     size_t count;
     const struct table *table;
+    struct pace pace; // of the whole spill
+};
+
+enum {
+    SORT_WORK = 20 // for each entry
 };
 
 void sorter_open(struct sorter *sorter, size_t arena_size);

@@ -123,7 +123,8 @@ enum status store_open(struct store *store, const char *folder, unsigned core_co
 static enum status lay_out_shard(struct store *store, unsigned shard, size_t segment_size,
                                  uint64_t now_ms, struct fault *fault)
 {
-    TRY(archive_create(store->db, shard, max_u64(now_ms, store->identity.created_ms), fault));
+    TRY(archive_create(store->db, shard, store->identity.charter.store_id,
+                       max_u64(now_ms, store->identity.created_ms), fault));
     struct journal journal;
     journal_start(&journal, inside(store, JOURNAL).text, &store->identity.charter, shard);
     enum status status = journal_prepare(&journal, 0, segment_size, fault);
@@ -157,6 +158,9 @@ static enum status check_not_behind(struct store *store, unsigned shard, struct 
 {
     struct marker marker;
     TRY(archive_read_marker(store->db, shard, &marker, fault));
+    if (marker.store_id != store->identity.charter.store_id)
+        return FAIL(fault, STATUS_DAMAGED, "%s is another store's; restore the store from a copy",
+                    inside(store, ROCKSDB).text);
     struct journal journal;
     journal_start(&journal, inside(store, JOURNAL).text, &store->identity.charter, shard);
     uint64_t oldest;

@@ -1,7 +1,6 @@
 #include "storage/summary.h"
 
 #include "core/key.h"
-#include "storage/courtesy.h"
 
 enum {
     SLICE_BITS = 12,
@@ -10,7 +9,6 @@ enum {
     SLICE_KEY_SIZE = 3,
     STALE_HASHES_IGNORED = 1024,
     SEEK_EFFORT = 16, // what an empty slice costs, in records read
-    RECORDS_PER_YIELD = 128,
 };
 
 struct writer {
@@ -63,7 +61,7 @@ static bool add_record(void *context, struct text key, struct text value)
     (void)value;
     struct writer *writer = context;
     add(writer, key_hash(key));
-    courtesy_yield_every(writer->effort++, RECORDS_PER_YIELD);
+    writer->effort++;
     return true;
 }
 
@@ -107,7 +105,6 @@ enum status summary_write(const struct summary_spill *spill, struct summary *sum
             add(&writer, hash);
         }
         flush(&writer);
-        courtesy_yield_every(writer.slice, 8);
     }
     return STATUS_OK;
 }

@@ -1,6 +1,7 @@
 // dibs-bench: a load generator for dibs, Redis and Valkey.
 #include "bench/load/options.h"
 #include "bench/load/report.h"
+#include "core/address.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,15 +16,11 @@ enum {
 
 static enum status resolve(const char *server, struct addrinfo **found, struct fault *fault)
 {
-    char host[NI_MAXHOST];
-    char port[NI_MAXSERV];
-    char excess = 0;
-    uint64_t number = 0;
-    if ((sscanf(server, "[%1024[^]]]:%5[0-9]%c", host, port, &excess) != 2 &&
-         sscanf(server, "%1024[^:]:%5[0-9]%c", host, port, &excess) != 2) ||
-        !text_to_number(text_of(port), &number) || number > UINT16_MAX)
+    struct address address;
+    if (!address_parse(&address, server))
         return FAIL(fault, STATUS_ERR, "--server takes HOST:PORT, such as 127.0.0.1:7420");
-    int result = getaddrinfo(host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);
+    int result = getaddrinfo(address.host, address.port,
+                             &(struct addrinfo){.ai_socktype = SOCK_STREAM}, found);
     if (result != 0)
         return FAIL(fault, STATUS_IO, "cannot find the server: %s", gai_strerror(result));
     return STATUS_OK;

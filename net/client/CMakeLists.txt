@@ -1,7 +1,7 @@
 # The few files of core/ that libdibs uses are built into it, so that it needs only libc.
 add_library(dibs_client_objects OBJECT
   blocking.c channel.c client.c outcome.c queue.c repeat.c wire.c
-  ../../core/command.c ../../core/status.c ../../core/text.c)
+  ../../core/address.c ../../core/command.c ../../core/status.c ../../core/text.c)
 dibs_strict(dibs_client_objects)
 
 add_library(dibs_client_shared SHARED $<TARGET_OBJECTS:dibs_client_objects>)

@@ -1,5 +1,7 @@
 #include "net/client/channel.h"
 
+#include "core/address.h"
+
 #include "net/client/wire.h"
 
 #include <errno.h>
@@ -15,23 +17,16 @@
 static enum status resolve(struct channel *channel, const char *server, struct fault *fault)
 {
     char excerpt[TEXT_EXCERPT_SIZE];
-    const char *colon = strrchr(server, ':');
-    struct text host = {server, colon ? (size_t)(colon - server) : 0};
-    if (host.length >= 2 && server[0] == '[' && server[host.length - 1] == ']')
-        host = (struct text){server + 1, host.length - 2};
-    uint64_t port;
-    if (host.length == 0 || host.length >= NI_MAXHOST ||
-        !text_to_number(text_of(colon + 1), &port) || port == 0 || port > UINT16_MAX)
+    struct address address;
+    if (!address_parse(&address, server) || address.port_number == 0)
         return FAIL(fault, STATUS_ERR, "'%s' is not a server; write HOST:PORT, such as %s",
                     text_excerpt(text_of(server), excerpt), DIBS_DEFAULT_SERVER);
 
-    char name[NI_MAXHOST];
-    *text_copy(name, host) = '\0';
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int error = getaddrinfo(name, colon + 1, &hints, &channel->addresses);
+    int error = getaddrinfo(address.host, address.port, &hints, &channel->addresses);
     if (error != 0)
         return FAIL(fault, STATUS_TRYAGAIN, "cannot resolve the host '%s': %s",
-                    text_excerpt(host, excerpt), gai_strerror(error));
+                    text_excerpt(text_of(address.host), excerpt), gai_strerror(error));
     channel->address = channel->addresses;
     return STATUS_OK;
 }

@@ -51,3 +51,4 @@ def test_every_word_ends_with_one_holder_and_its_first_id(new_daemon):
     assert len({owner for owner, _ in holders.values()}) > 1
     assert all(daemon.counters("spills"))
     assert all(daemon.counters("cold_reads"))
+    daemon.assert_within_budget()

@@ -105,6 +105,21 @@ TEST(after_puts_the_next_id_above_that_of_any_worker)
     }
 }
 
+TEST(a_chain_of_afters_between_workers_does_not_outrun_the_clock)
+{
+    struct id_worker workers[] = {fresh_worker(3), fresh_worker(2), fresh_worker(1)};
+    uint64_t now_ms = NOW_MS;
+    uint64_t id = 0;
+    for (unsigned step = 0; step < 100000; step++) {
+        struct id_worker *worker = &workers[step % COUNT_OF(workers)];
+        while (id_worker_must_wait(worker, now_ms, ID_BORROW_NEXTID_MS))
+            now_ms++;
+        assert_true(id_worker_raise(worker, now_ms, id));
+        id = issue(worker, now_ms, 1);
+    }
+    assert_true(id_decode(&workers[0].layout, id).unix_ms < now_ms + 1000);
+}
+
 TEST(after_refuses_an_id_over_ten_seconds_ahead_and_changes_nothing)
 {
     struct id_worker worker = fresh_worker(5);
@@ -225,6 +240,7 @@ int main(void)
         cmocka_unit_test(one_id_a_millisecond_spreads_over_sixteen_buckets),
         cmocka_unit_test(large_batches_under_a_standing_clock_borrow_until_told_to_wait),
         cmocka_unit_test(after_puts_the_next_id_above_that_of_any_worker),
+        cmocka_unit_test(a_chain_of_afters_between_workers_does_not_outrun_the_clock),
         cmocka_unit_test(after_refuses_an_id_over_ten_seconds_ahead_and_changes_nothing),
         cmocka_unit_test(the_ceiling_is_raised_about_twice_a_second),
         cmocka_unit_test(quick_restarts_do_not_add_a_second_each),

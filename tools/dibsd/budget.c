@@ -41,7 +41,7 @@ enum status budget_divide(struct budget *budget, size_t memory, unsigned core_co
                                   filter_size(FILTER_LEAST));
     if (memory < least)
         return FAIL(fault, STATUS_ERR,
-                    "--memory must be at least %zuM for %u reactors and %u shards; raise it, or "
+                    "--memory must be at least %zuM (reactors: %u, shards: %u); raise it, or "
                     "name fewer --cpus",
                     round_up(least, MIB) / MIB, core_count, shard_count);
 

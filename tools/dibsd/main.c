@@ -47,12 +47,11 @@ static size_t files_for_connections(const struct node *node)
 static enum status run(struct server *server, struct store *store, const struct budget *budget,
                        const sigset_t *stop_signals, struct fault *fault)
 {
-    const struct node *node = &server->crew.node;
+    struct node *node = &server->crew.node;
     TRY(store_start(store, budget->books, budget->cache, wall_ms(), fault));
-    struct guest *guests[LIMIT_CORES];
     for (unsigned shard = 0; shard < node->charter->shard_count; shard++)
-        guests[shard] = &store->shards[shard]->guest;
-    if (server_start(server, guests, fault) != STATUS_OK) {
+        node->guests[shard] = &store->shards[shard]->guest;
+    if (server_start(server, fault) != STATUS_OK) {
         warnx("%s", fault->text);
         _exit(EXIT_FAILURE);
     }
@@ -66,7 +65,9 @@ static enum status run(struct server *server, struct store *store, const struct 
 static enum status serve_store(const struct options *options, struct store *store,
                                const sigset_t *stop_signals, struct fault *fault)
 {
-    struct node node = {&store->identity.charter, options->core_count, options->memory};
+    struct node node = {.charter = &store->identity.charter,
+                        .core_count = options->core_count,
+                        .memory = options->memory};
     struct budget budget;
     TRY(budget_divide(&budget, node.memory, node.core_count, node.charter->shard_count, fault));
     struct server_settings settings = {options->listen, options->cpus, budget.front,
