@@ -13,8 +13,9 @@ struct map *map_new(uint64_t epoch, size_t range_count)
 struct map *map_new_even(unsigned shard_count)
 {
     struct map *map = map_new(1, shard_count);
-    for (uint16_t shard = 1; shard < shard_count; shard++)
-        map->ranges[shard] = (struct range){shard * (UINT64_MAX / shard_count + 1), shard};
+    for (unsigned shard = 1; shard < shard_count; shard++)
+        map->ranges[shard] =
+            (struct range){shard * (UINT64_MAX / shard_count + 1), (uint16_t)shard};
     return map;
 }
 

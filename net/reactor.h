@@ -44,8 +44,9 @@ MUST_CHECK enum status reactor_open(struct crew *crew, unsigned core, size_t fro
 void reactor_take_guest(struct reactor *reactor, unsigned shard, struct guest *guest);
 void reactor_close(struct reactor *reactor);
 
-// The thread's body. It returns once the crew is stopping and all is answered and durable.
-void *reactor_run(void *reactor);
+// The body of a reactor's thread. It returns once the crew is stopping and all is answered and
+// durable.
+void *reactor_run(void *argument);
 
 // Any thread: has the task's home finish it.
 void reactor_post(struct task *task);

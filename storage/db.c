@@ -190,7 +190,7 @@ static rocksdb_column_family_handle_t *enter(struct db *db, unsigned shard, char
     pthread_rwlock_rdlock(&db->reopening);
     if (db->rocks != NULL)
         return db->families[shard + 1];
-    *error = strcpy(allocate(sizeof "it is closed"), "it is closed");
+    *error = strdup("it is closed");
     return NULL;
 }
 

@@ -69,7 +69,7 @@ static bool add_record(void *context, struct text key, struct text value)
 static struct text first_record_key(char key[KEY_FACET_AT], unsigned slice)
 {
     key[0] = slice < SLICES ? KEY_NAME : KEY_NAME + 1;
-    store_be64(key + KEY_HASH_AT, (uint64_t)slice << (64 - SLICE_BITS));
+    store_be64(key + KEY_HASH_AT, (uint64_t)(slice % SLICES) << (64 - SLICE_BITS));
     return (struct text){key, KEY_FACET_AT};
 }
 

@@ -80,13 +80,13 @@ TEST(a_failed_ingestion_can_be_tried_again)
 // RocksDB's syncs come here. The one that counts this down to 0 fails.
 static int syncs_to_failure;
 
-__attribute__((visibility("default"))) int fdatasync(int file)
+__attribute__((visibility("default"))) int fdatasync(int fildes)
 {
     if (syncs_to_failure > 0 && --syncs_to_failure == 0) {
         errno = EIO;
         return -1;
     }
-    return (int)syscall(SYS_fdatasync, file);
+    return (int)syscall(SYS_fdatasync, fildes);
 }
 
 TEST(a_failed_sync_at_any_step_of_an_ingestion_leaves_a_database_that_opens) // P2
