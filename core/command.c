@@ -3,11 +3,23 @@
 #include "core/limits.h"
 
 const struct field_info field_table[FIELD_END] = {
-    [FIELD_NAMESPACE] = {"ns", NULL, TYPE_TEXT},  [FIELD_NAME] = {"name", NULL, TYPE_TEXT},
-    [FIELD_OWNER] = {"owner", NULL, TYPE_TEXT},   [FIELD_ID] = {"id", "ID", TYPE_NUMBER},
-    [FIELD_COUNT] = {"count", NULL, TYPE_NUMBER}, [FIELD_AFTER] = {"id", "AFTER", TYPE_NUMBER},
+    [FIELD_NAMESPACE] = {"ns", NULL, TYPE_TEXT},
+    [FIELD_NAME] = {"name", NULL, TYPE_TEXT},
+    [FIELD_OWNER] = {"owner", NULL, TYPE_TEXT},
+    [FIELD_ID] = {"id", "ID", TYPE_NUMBER},
+    [FIELD_COUNT] = {"count", NULL, TYPE_NUMBER},
+    [FIELD_AFTER] = {"id", "AFTER", TYPE_NUMBER},
     [FIELD_WHY] = {"why", "WHY", TYPE_SWITCH},
+    [FIELD_TTL] = {"ttl-ms", NULL, TYPE_NUMBER},
+    [FIELD_CLIENT] = {"client", "CLIENT", TYPE_TEXT},
+    [FIELD_KEY] = {"key", "KEY", TYPE_TEXT},
+    [FIELD_FORCE] = {"force", "FORCE", TYPE_SWITCH},
+    [FIELD_TO] = {"to", NULL, TYPE_TEXT},
+    [FIELD_DIGITS] = {"digits", "DIGITS", TYPE_NUMBER},
+    [FIELD_SETTINGS] = {"settings", NULL, TYPE_TEXT},
 };
+
+#define CHANGE_OPTIONS (FIELD_BIT(FIELD_KEY) | FIELD_BIT(FIELD_WHY) | FIELD_BIT(FIELD_FORCE))
 
 // In the order of their opcodes.
 static const struct command commands[OP_END - 1] = {
@@ -17,7 +29,8 @@ static const struct command commands[OP_END - 1] = {
         .op = OP_CLAIM,
         .reply = REPLY_ID,
         .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_OWNER},
-        .options = FIELD_BIT(FIELD_WHY),
+        .step = STEP_CLAIM,
+        .options = CHANGE_OPTIONS,
         .most_names = 1,
         .changes = true,
     },
@@ -27,7 +40,8 @@ static const struct command commands[OP_END - 1] = {
         .op = OP_RELEASE,
         .reply = REPLY_FLAG,
         .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_OWNER},
-        .options = FIELD_BIT(FIELD_ID),
+        .step = STEP_RELEASE,
+        .options = CHANGE_OPTIONS | FIELD_BIT(FIELD_ID),
         .most_names = 1,
         .changes = true,
     },
@@ -53,6 +67,7 @@ static const struct command commands[OP_END - 1] = {
         .op = OP_AVAILABLE,
         .reply = REPLY_FLAGS,
         .arguments = {FIELD_NAMESPACE, FIELD_NAME},
+        .name_list = NAMES_TRAILING,
         .most_names = LIMIT_NAMES_READ,
     },
     {
@@ -80,11 +95,179 @@ static const struct command commands[OP_END - 1] = {
         .reply = REPLY_REPORT,
         .changes = true,
     },
+    {
+        .name = "RESERVE",
+        .summary = "Hold a name for a while.",
+        .op = OP_RESERVE,
+        .reply = REPLY_ID,
+        .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_OWNER, FIELD_TTL},
+        .step = STEP_RESERVE,
+        .options = CHANGE_OPTIONS | FIELD_BIT(FIELD_CLIENT),
+        .most_names = 1,
+        .changes = true,
+    },
+    {
+        .name = "CONFIRM",
+        .summary = "Make the owner's live reservation final.",
+        .op = OP_CONFIRM,
+        .reply = REPLY_ID,
+        .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_OWNER},
+        .step = STEP_CONFIRM,
+        .options = CHANGE_OPTIONS | FIELD_BIT(FIELD_ID),
+        .most_names = 1,
+        .changes = true,
+    },
+    {
+        .name = "CANCEL",
+        .summary = "Give up a reservation, and never a claim.",
+        .op = OP_CANCEL,
+        .reply = REPLY_FLAG,
+        .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_OWNER},
+        .step = STEP_CANCEL,
+        .options = CHANGE_OPTIONS | FIELD_BIT(FIELD_ID),
+        .most_names = 1,
+        .changes = true,
+    },
+    {
+        .name = "MCLAIM",
+        .summary = "Take several names for good: all of them or none.",
+        .op = OP_MCLAIM,
+        .reply = REPLY_ID_EACH,
+        .arguments = {FIELD_OWNER, FIELD_NAMESPACE, FIELD_NAME},
+        .step = STEP_CLAIM,
+        .options = CHANGE_OPTIONS,
+        .name_list = NAMES_COUNTED,
+        .most_names = LIMIT_NAMES_CHANGED,
+        .changes = true,
+    },
+    {
+        .name = "MRESERVE",
+        .summary = "Hold several names for a while: all of them or none.",
+        .op = OP_MRESERVE,
+        .reply = REPLY_ID_EACH,
+        .arguments = {FIELD_OWNER, FIELD_TTL, FIELD_NAMESPACE, FIELD_NAME},
+        .step = STEP_RESERVE,
+        .options = CHANGE_OPTIONS | FIELD_BIT(FIELD_CLIENT),
+        .name_list = NAMES_COUNTED,
+        .most_names = LIMIT_NAMES_CHANGED,
+        .changes = true,
+    },
+    {
+        .name = "MCONFIRM",
+        .summary = "Make several reservations final: all of them or none.",
+        .op = OP_MCONFIRM,
+        .reply = REPLY_ID_EACH,
+        .arguments = {FIELD_OWNER, FIELD_NAMESPACE, FIELD_NAME},
+        .step = STEP_CONFIRM,
+        .options = CHANGE_OPTIONS,
+        .name_list = NAMES_COUNTED,
+        .most_names = LIMIT_NAMES_CHANGED,
+        .changes = true,
+    },
+    {
+        .name = "MCANCEL",
+        .summary = "Give up whichever of these reservations the owner holds.",
+        .op = OP_MCANCEL,
+        .reply = REPLY_FLAGS,
+        .arguments = {FIELD_OWNER, FIELD_NAMESPACE, FIELD_NAME},
+        .step = STEP_CANCEL,
+        .options = CHANGE_OPTIONS,
+        .name_list = NAMES_COUNTED,
+        .most_names = LIMIT_NAMES_CHANGED,
+        .changes = true,
+    },
+    {
+        .name = "MRELEASE",
+        .summary = "Give up whichever of these names the owner holds.",
+        .op = OP_MRELEASE,
+        .reply = REPLY_FLAGS,
+        .arguments = {FIELD_OWNER, FIELD_NAMESPACE, FIELD_NAME},
+        .step = STEP_RELEASE,
+        .options = CHANGE_OPTIONS,
+        .name_list = NAMES_COUNTED,
+        .most_names = LIMIT_NAMES_CHANGED,
+        .changes = true,
+    },
+    {
+        .name = "SWAP",
+        .summary = "Claim a new name and give up an old one, or neither.",
+        .op = OP_SWAP,
+        .reply = REPLY_ID,
+        .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_NAME, FIELD_OWNER},
+        .syntax = "ns old new owner",
+        .step = STEP_CLAIM,
+        .options = CHANGE_OPTIONS,
+        .most_names = 2,
+        .changes = true,
+    },
+    {
+        .name = "TRANSFER",
+        .summary = "Pass a name on to another owner, without its ever being free.",
+        .op = OP_TRANSFER,
+        .reply = REPLY_ID,
+        .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_OWNER, FIELD_TO},
+        .syntax = "ns name from to",
+        .step = STEP_TRANSFER,
+        .options = CHANGE_OPTIONS | FIELD_BIT(FIELD_ID),
+        .most_names = 1,
+        .changes = true,
+    },
+    {
+        .name = "CLAIMSUFFIX",
+        .summary = "Take a stem with a free number after it, such as stem#4821.",
+        .op = OP_CLAIMSUFFIX,
+        .reply = REPLY_NAME_AND_ID,
+        .arguments = {FIELD_NAMESPACE, FIELD_NAME, FIELD_OWNER},
+        .syntax = "ns stem owner",
+        .step = STEP_CLAIM,
+        .options = CHANGE_OPTIONS | FIELD_BIT(FIELD_DIGITS),
+        .most_names = 1,
+        .changes = true,
+    },
+    {
+        .name = "NSCREATE",
+        .summary = "Make a namespace.",
+        .op = OP_NSCREATE,
+        .route = ROUTE_STEWARD,
+        .reply = REPLY_REPORT,
+        .arguments = {FIELD_NAMESPACE},
+        .optional = FIELD_SETTINGS,
+        .changes = true,
+    },
+    {
+        .name = "NSSET",
+        .summary = "Change a namespace's policy.",
+        .op = OP_NSSET,
+        .route = ROUTE_STEWARD,
+        .reply = REPLY_REPORT,
+        .arguments = {FIELD_NAMESPACE, FIELD_SETTINGS},
+        .changes = true,
+    },
+    {
+        .name = "NSLIST",
+        .summary = "Show the namespaces, or the whole policy of one.",
+        .op = OP_NSLIST,
+        .route = ROUTE_STEWARD,
+        .reply = REPLY_REPORT,
+        .optional = FIELD_NAMESPACE,
+    },
+    {
+        .name = "TOPCLIENTS",
+        .summary = "Show the clients that abandon the most reservations.",
+        .op = OP_TOPCLIENTS,
+        .route = ROUTE_ALL,
+        .reply = REPLY_REPORT,
+    },
 };
 
 const char *name_state_word(enum name_state state)
 {
-    return state == NAME_CLAIMED ? "claimed" : "free";
+    return state == NAME_CLAIMED ? "claimed" : state == NAME_RESERVED ? "reserved" : "free";
+}
+
+unsigned command_least_names(const struct command *command)
+{
+    return command->name_list == NAMES_FIXED ? command->most_names : 1;
 }
 
 const struct command *command_by_op(unsigned op)
@@ -108,10 +291,15 @@ static char *append(char *end, const char *before, const char *word, const char 
 const char *command_usage(const struct command *command, char usage[COMMAND_USAGE_SIZE])
 {
     char *end = stpcpy(usage, command->name);
-    for (const enum field *field = command->arguments; *field != FIELD_NONE; field++)
-        end = append(end, " ", field_table[*field].label, "");
-    if (command->most_names > 1)
-        end = stpcpy(end, " [name...]");
+    bool counted = command->name_list == NAMES_COUNTED;
+    if (command->syntax != NULL)
+        end = append(end, " ", command->syntax, "");
+    else
+        for (const enum field *field = command->arguments; *field != FIELD_NONE; field++)
+            end = append(end, counted && *field == FIELD_NAMESPACE ? " n " : " ",
+                         field_table[*field].label, "");
+    if (command->name_list != NAMES_FIXED)
+        end = stpcpy(end, counted ? " [ns name...]" : " [name...]");
     if (command->optional != FIELD_NONE)
         end = append(end, " [", field_table[command->optional].label, "]");
     for (unsigned field = 1; field < FIELD_END; field++) {

@@ -14,6 +14,21 @@ enum op {
     OP_NEXTID = 6,
     OP_STATUS = 7,
     OP_ACCEPTCLOCK = 8,
+    OP_RESERVE = 9,
+    OP_CONFIRM = 10,
+    OP_CANCEL = 11,
+    OP_MCLAIM = 12,
+    OP_MRESERVE = 13,
+    OP_MCONFIRM = 14,
+    OP_MCANCEL = 15,
+    OP_MRELEASE = 16,
+    OP_SWAP = 17,
+    OP_TRANSFER = 18,
+    OP_CLAIMSUFFIX = 19,
+    OP_NSCREATE = 20,
+    OP_NSSET = 21,
+    OP_NSLIST = 22,
+    OP_TOPCLIENTS = 23,
     OP_END,
 };
 
@@ -27,6 +42,13 @@ enum field {
     FIELD_COUNT = 5,
     FIELD_AFTER = 6,
     FIELD_WHY = 7,
+    FIELD_TTL = 8,
+    FIELD_CLIENT = 9,
+    FIELD_KEY = 10,
+    FIELD_FORCE = 11,
+    FIELD_TO = 12,
+    FIELD_DIGITS = 13,
+    FIELD_SETTINGS = 14,
     FIELD_END,
     // In replies only.
     FIELD_MESSAGE = 128,
@@ -35,6 +57,9 @@ enum field {
     FIELD_FLAGS = 131,
     FIELD_IDS = 132,
     FIELD_JSON = 133,
+    FIELD_INDEX = 134,
+    FIELD_EXPIRES_AT = 135,
+    FIELD_WAIT = 136,
 };
 
 #define FIELD_BIT(field) (1U << (field))
@@ -57,6 +82,8 @@ extern const struct field_info field_table[FIELD_END];
 enum name_state {
     NAME_FREE = 0,
     NAME_CLAIMED = 1,
+    NAME_RESERVED = 2,
+    NAME_COOLING = 3, // never shown
 };
 
 const char *name_state_word(enum name_state state);
@@ -68,7 +95,9 @@ enum reply_shape {
     REPLY_RECORD,
     REPLY_FLAGS,
     REPLY_IDS,
-    REPLY_REPORT,
+    REPLY_ID_EACH, // of the names
+    REPLY_NAME_AND_ID,
+    REPLY_REPORT, // JSON
 };
 
 // Which shards a command goes to.
@@ -76,6 +105,28 @@ enum route {
     ROUTE_BY_NAME,
     ROUTE_HOME, // the connection's own, so that its IDs keep rising
     ROUTE_ALL,
+    ROUTE_STEWARD, // none: it is about the node as a whole
+};
+
+// How RESP spells a command's names.
+enum name_list {
+    NAMES_FIXED,    // as in its arguments
+    NAMES_TRAILING, // any number more follow its arguments
+    NAMES_COUNTED,  // in place of "ns name": a count, and that many such pairs
+};
+
+// What a command does to each of its names.
+enum step {
+    STEP_READ,
+    STEP_CLAIM,
+    STEP_RESERVE,
+    STEP_CONFIRM,
+    STEP_CANCEL,
+    STEP_RELEASE,
+    STEP_TRANSFER,
+    STEP_RESPELL, // SWAP, where both spellings are one name
+    STEP_MARK_SUFFIX,
+    STEP_RECALL, // a repeat of a keyed reservation
 };
 
 struct command {
@@ -84,12 +135,18 @@ struct command {
     enum op op;
     enum route route;
     enum reply_shape reply;
-    enum field arguments[4]; // required, in RESP's order, ended by FIELD_NONE
+    enum step step;
+    enum name_list name_list;
+    const char *syntax;      // of its arguments, where their labels do not say it
+    enum field arguments[5]; // required, in RESP's order, ended by FIELD_NONE
     enum field optional;     // may follow them, with no keyword
     unsigned options;        // the FIELD_BITs of those that follow a keyword
     unsigned most_names;
     bool changes; // if not, a name that cannot exist is simply not there
 };
+
+// How many names a call must have.
+unsigned command_least_names(const struct command *command);
 
 // NULL if there is none.
 const struct command *command_by_op(unsigned op);

@@ -11,6 +11,8 @@
 enum fold_rule {
     FOLD_CASEFOLD, // NFD, NFKC_Casefold, then white space trimmed and collapsed
     FOLD_EXACT,    // the bytes as they are
+    FOLD_DOMAIN,   // UTS 46, non-transitional
+    FOLD_EMAIL,    // casefold before the last @, and a domain after it
 };
 
 // Constant once it is open, and owns nothing. It is large: share one.

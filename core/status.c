@@ -14,6 +14,10 @@ const char *status_word(enum status status)
         return "BADNAME";
     case STATUS_NONAMESPACE:
         return "NONAMESPACE";
+    case STATUS_KEYREUSED:
+        return "KEYREUSED";
+    case STATUS_RATELIMIT:
+        return "RATELIMIT";
     case STATUS_TRYAGAIN:
         return "TRYAGAIN";
     case STATUS_UNAVAILABLE:
@@ -35,6 +39,12 @@ const char *reason_word(enum reason reason)
         return "not-holder";
     case REASON_NOT_CLAIMED:
         return "not-claimed";
+    case REASON_RESERVED:
+        return "reserved";
+    case REASON_COOLING:
+        return "cooling";
+    case REASON_LOOK_ALIKE:
+        return "look-alike";
     }
     return "unknown";
 }

@@ -10,8 +10,10 @@ enum status {
     STATUS_ERR = 16,
     STATUS_BADNAME = 17,
     STATUS_NONAMESPACE = 18,
+    STATUS_KEYREUSED = 19,
     STATUS_TRYAGAIN = 32,
     STATUS_UNAVAILABLE = 33,
+    STATUS_RATELIMIT = 34,
     STATUS_IO = 128, // the system refused; that may pass
     STATUS_DAMAGED,  // what is on disk is not what was written
 };
@@ -21,6 +23,9 @@ enum reason {
     REASON_CLAIMED = 1,
     REASON_NOT_HOLDER = 2,
     REASON_NOT_CLAIMED = 3,
+    REASON_RESERVED = 4,
+    REASON_COOLING = 5,
+    REASON_LOOK_ALIKE = 6,
 };
 
 // The word for programs that starts an error, such as "BADNAME".
