@@ -1,4 +1,4 @@
 add_library(dibs_core STATIC
-  address.c clock.c command.c fold.c hash.c ids.c key.c map.c memory.c record.c rules.c status.c text.c)
+  address.c clock.c command.c duration.c fold.c hash.c ids.c key.c map.c memory.c record.c rules.c status.c text.c)
 target_link_libraries(dibs_core PUBLIC PkgConfig::icu PkgConfig::xxhash)
 dibs_strict(dibs_core)
