@@ -3,29 +3,26 @@
 #include "core/fold.h"
 
 #include "core/bytes.h"
+#include "core/domain.h"
+#include "core/utf8.h"
 
 #include <assert.h>
 #include <unicode/uchar.h>
 #include <unicode/ustring.h>
 #include <unicode/utf16.h>
-#include <unicode/utf8.h>
 #include <xxhash.h>
 
 enum {
-    // The most UTF-16 units that a code point grows to (U+FDFA), and so that one of its 3 bytes
-    // does. With that much room ICU never turns to the heap.
-    GROWTH_OF_CODE_POINT = 18,
-    GROWTH_OF_BYTE = 6,
     // A mark takes two bytes or more, and a letter absorbs at most three. A longer run cannot fit
     // in a name, and ICU would sort it in quadratic time.
     LONGEST_RUN_OF_MARKS = LIMIT_NAME / 2 + 3,
 };
 
-static const char too_long[] = "the name is over 255 bytes once folded; choose a shorter one";
+const char fold_too_long[] = "the name is over 255 bytes once folded; choose a shorter one";
+static const char long_spelling[] = "the name is over 1024 bytes as sent; choose a shorter one";
 static const char empty[] = "the name is empty, or has only spaces and invisible characters";
 
-// Returns NULL, or why no name may hold the code point.
-static const char *refusal_of(const struct folder *folder, UChar32 c)
+const char *fold_refusal_of(const struct folder *folder, UChar32 c)
 {
     static const char unassigned[] =
         "the name has a code point that is unassigned in the store's Unicode version; remove it";
@@ -59,7 +56,7 @@ static UChar32 plain_space(UChar32 c)
 // The two steps of folding, for one code point alone.
 struct mapping {
     int32_t decomposed_length, folded_length;
-    UChar decomposed[GROWTH_OF_CODE_POINT], folded[GROWTH_OF_CODE_POINT];
+    UChar decomposed[FOLD_GROWTH_OF_CODE_POINT], folded[FOLD_GROWTH_OF_CODE_POINT];
 };
 
 static void map_code_point(const struct folder *folder, UChar32 c, struct mapping *mapping)
@@ -75,16 +72,16 @@ static void map_code_point(const struct folder *folder, UChar32 c, struct mappin
         return;
     }
     mapping->decomposed_length =
-        normalize(folder->nfd, units, length, mapping->decomposed, GROWTH_OF_CODE_POINT);
+        normalize(folder->nfd, units, length, mapping->decomposed, FOLD_GROWTH_OF_CODE_POINT);
     mapping->folded_length =
         normalize(folder->casefold, mapping->decomposed, mapping->decomposed_length,
-                  mapping->folded, GROWTH_OF_CODE_POINT);
+                  mapping->folded, FOLD_GROWTH_OF_CODE_POINT);
 }
 
 // If neither step lets any code point of a text act on the one before it, each folds alone.
 static uint16_t simple_folding(const struct folder *folder, UChar32 c)
 {
-    if (refusal_of(folder, c) || !unorm2_hasBoundaryBefore(folder->nfd, c))
+    if (fold_refusal_of(folder, c) || !unorm2_hasBoundaryBefore(folder->nfd, c))
         return 0;
     struct mapping mapping;
     map_code_point(folder, c, &mapping);
@@ -118,6 +115,7 @@ enum status fold_open(struct folder *folder, const char *unicode_version, struct
     UErrorCode error = U_ZERO_ERROR;
     folder->nfd = unorm2_getNFDInstance(&error);
     folder->casefold = unorm2_getNFKCCasefoldInstance(&error);
+    domain_open(folder, &error);
     if (U_FAILURE(error))
         return FAIL(fault, STATUS_ERR, "ICU cannot load its tables (%s); reinstall it",
                     u_errorName(error));
@@ -139,7 +137,7 @@ uint64_t fold_digest(const struct folder *folder)
 {
     uint64_t digest = 0;
     for (UChar32 c = 0; c <= UCHAR_MAX_VALUE; c++) {
-        if (refusal_of(folder, c))
+        if (fold_refusal_of(folder, c))
             continue;
         struct mapping mapping;
         map_code_point(folder, c, &mapping);
@@ -178,27 +176,19 @@ static inline bool write_code_point(struct writer *writer, UChar32 c)
     return true;
 }
 
-// Steps over one code point. Negative if the bytes are not UTF-8.
-static inline UChar32 read_code_point(struct text text, int32_t *at)
-{
-    UChar32 c;
-    U8_NEXT((const uint8_t *)text.bytes, *at, (int32_t)text.length, c);
-    return c;
-}
-
 static inline uint16_t look_up(const struct folder *folder, UChar32 c)
 {
     return (uint32_t)c < COUNT_OF(folder->simple) ? folder->simple[c] : 0;
 }
 
-// The refusals that come before folding, under either rule.
+// The refusals that come before folding, under every rule.
 static const char *check_spelling(const struct folder *folder, struct text spelling)
 {
     for (int32_t at = 0; at < (int32_t)spelling.length;) {
-        UChar32 c = read_code_point(spelling, &at);
+        UChar32 c = utf8_next(spelling, &at);
         if (c < 0)
             return "the name is not valid UTF-8; send it in that encoding";
-        const char *refusal = look_up(folder, c) ? NULL : refusal_of(folder, c);
+        const char *refusal = look_up(folder, c) ? NULL : fold_refusal_of(folder, c);
         if (refusal)
             return refusal;
     }
@@ -211,7 +201,7 @@ static bool has_too_many_marks(const struct folder *folder, struct text spelling
         return false;
     int run = 0;
     for (int32_t at = 0; at < (int32_t)spelling.length && run <= LONGEST_RUN_OF_MARKS;) {
-        UChar32 c = read_code_point(spelling, &at);
+        UChar32 c = utf8_next(spelling, &at);
         // An ignorable code point folds away, which joins the runs on its two sides.
         if (!u_hasBinaryProperty(c, UCHAR_DEFAULT_IGNORABLE_CODE_POINT))
             run = unorm2_hasBoundaryBefore(folder->casefold, c) ? 0 : run + 1;
@@ -225,7 +215,7 @@ static bool fold_by_icu(const struct folder *folder, struct text spelling, struc
     if (has_too_many_marks(folder, spelling))
         return false;
     enum {
-        CAPACITY = LIMIT_SPELLING * GROWTH_OF_BYTE
+        CAPACITY = LIMIT_SPELLING * FOLD_GROWTH_OF_BYTE
     };
     UChar units[CAPACITY];
     UChar decomposed[CAPACITY];
@@ -249,7 +239,7 @@ static bool fold_by_icu(const struct folder *folder, struct text spelling, struc
 static size_t fold_by_table(const struct folder *folder, struct text spelling, struct writer writer)
 {
     for (int32_t at = 0; at < (int32_t)spelling.length;) {
-        uint16_t folded = look_up(folder, read_code_point(spelling, &at));
+        uint16_t folded = look_up(folder, utf8_next(spelling, &at));
         if (!folded || !write_code_point(&writer, folded))
             return 0;
     }
@@ -262,7 +252,7 @@ __attribute__((noinline)) static const char *fold_unicode(const struct folder *f
                                                           char *name, size_t *length)
 {
     if (spelling.length > LIMIT_SPELLING)
-        return "the name is over 1024 bytes as sent; choose a shorter one";
+        return long_spelling;
     struct writer writer = {.name = name};
     if (rule == FOLD_CASEFOLD && (*length = fold_by_table(folder, spelling, writer)) > 0)
         return NULL;
@@ -271,11 +261,11 @@ __attribute__((noinline)) static const char *fold_unicode(const struct folder *f
         return refusal;
     if (rule == FOLD_EXACT) {
         if (spelling.length > LIMIT_NAME)
-            return too_long;
+            return fold_too_long;
         *length = (size_t)(text_copy(name, spelling) - name);
     } else {
         if (!fold_by_icu(folder, spelling, &writer))
-            return too_long;
+            return fold_too_long;
         *length = writer.length;
     }
     return *length > 0 ? NULL : empty;
@@ -319,11 +309,88 @@ static inline bool fold_ascii(enum fold_rule rule, struct text spelling, char *n
     return plain == EACH_BYTE(0x80);
 }
 
-const char *fold_name(const struct folder *folder, enum fold_rule rule, struct text spelling,
-                      char name[LIMIT_NAME], size_t *length)
+static inline const char *fold_text(const struct folder *folder, enum fold_rule rule,
+                                    struct text spelling, char *name, size_t *length)
 {
     if (spelling.length < 4 || spelling.length > LIMIT_NAME || !fold_ascii(rule, spelling, name))
         return fold_unicode(folder, rule, spelling, name, length);
     *length = spelling.length;
     return NULL;
+}
+
+static const char *fold_domain(const struct folder *folder, struct text spelling, char *name,
+                               size_t *length)
+{
+    *length = spelling.length;
+    if (domain_fold_ascii(spelling, name))
+        return NULL;
+    const char *refusal = check_spelling(folder, spelling);
+    if (refusal)
+        return refusal;
+    if (has_too_many_marks(folder, spelling))
+        return fold_too_long;
+    return domain_fold(folder, spelling, name, length);
+}
+
+// Splits at the last code point that folds to @. The sides fold by different rules, so this cannot
+// wait until after folding.
+static bool split_address(const struct folder *folder, struct text spelling, struct text *local,
+                          struct text *domain)
+{
+    for (int32_t end = (int32_t)spelling.length; end > 0;) {
+        int32_t start = end;
+        UChar32 c;
+        U8_PREV((const uint8_t *)spelling.bytes, 0, start, c);
+        if (look_up(folder, c) == '@') {
+            *local = (struct text){spelling.bytes, (size_t)start};
+            *domain = (struct text){spelling.bytes + end, spelling.length - (size_t)end};
+            return true;
+        }
+        end = start;
+    }
+    return false;
+}
+
+static const char *fold_address(const struct folder *folder, struct text spelling, char *name,
+                                size_t *length)
+{
+    static const char malformed[] =
+        "an e-mail address has one @, with a name before it and a domain after it; correct it";
+    struct text local, domain;
+    if (!split_address(folder, spelling, &local, &domain)) {
+        const char *refusal = check_spelling(folder, spelling);
+        return refusal ? refusal : malformed;
+    }
+    const char *refusal = fold_text(folder, FOLD_CASEFOLD, local, name, length);
+    if (refusal == empty || (!refusal && memchr(name, '@', *length)))
+        return malformed;
+    char folded[LIMIT_NAME];
+    size_t domain_length;
+    if (refusal || (refusal = fold_domain(folder, domain, folded, &domain_length)))
+        return refusal;
+    if (*length + 1 + domain_length > LIMIT_NAME)
+        return fold_too_long;
+    name[*length] = '@';
+    *length = (size_t)(text_copy(name + *length + 1, (struct text){folded, domain_length}) - name);
+    return NULL;
+}
+
+// Out of line, like fold_unicode.
+__attribute__((noinline)) static const char *fold_with_domain(const struct folder *folder,
+                                                              enum fold_rule rule,
+                                                              struct text spelling, char *name,
+                                                              size_t *length)
+{
+    if (spelling.length > LIMIT_SPELLING)
+        return long_spelling;
+    return rule == FOLD_DOMAIN ? fold_domain(folder, spelling, name, length)
+                               : fold_address(folder, spelling, name, length);
+}
+
+const char *fold_name(const struct folder *folder, enum fold_rule rule, struct text spelling,
+                      char name[LIMIT_NAME], size_t *length)
+{
+    if (fold_has_domain(rule))
+        return fold_with_domain(folder, rule, spelling, name, length);
+    return fold_text(folder, rule, spelling, name, length);
 }

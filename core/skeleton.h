@@ -1,5 +1,5 @@
 // What names look like, by a table of confusable skeletons that the store keeps. Constant once
-// made, so any thread may read it.
+// made, so any thread may read it. Nothing that reads it allocates.
 #pragma once
 
 #include "core/text.h"
@@ -12,3 +12,25 @@ uint64_t skeleton_hash(const struct skeletons *skeletons, struct text name, uint
 
 // The same for texts that look alike. `text` is a folded name, or a spelling that folds to one.
 uint64_t skeleton_digest(const struct skeletons *skeletons, struct text text, uint64_t seed);
+
+// Likewise where case is folded, so that whoever has `bob` has `Bob` too: what looks like a Latin
+// capital counts as its small letter.
+uint64_t skeleton_caseless_digest(const struct skeletons *skeletons, struct text text,
+                                  uint64_t seed);
+
+// One for each function above.
+enum skeleton_part {
+    SKELETON_COARSE,
+    SKELETON_FINE,
+    SKELETON_CASELESS,
+    SKELETON_PARTS
+};
+
+// A part is lines of UTF-8: a code point, then the image that stands for it, then a line feed.
+// A code point without a line stands for itself. Returns NULL if a part is malformed.
+struct skeletons *skeleton_open(const struct text parts[SKELETON_PARTS]);
+struct text skeleton_part(const struct skeletons *skeletons, enum skeleton_part part);
+
+// The last release frees it. Both take NULL.
+struct skeletons *skeleton_retain(struct skeletons *skeletons);
+void skeleton_release(struct skeletons *skeletons);

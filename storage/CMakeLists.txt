@@ -1,5 +1,5 @@
 add_library(dibs_storage STATIC
-  archive.c books.c db.c desk.c document.c file.c filter.c gates.c identity.c journal.c shard.c
+  archive.c books.c catalog_file.c db.c desk.c document.c file.c filter.c gates.c identity.c journal.c shard.c
   sort.c store.c summary.c table.c)
 target_include_directories(dibs_storage SYSTEM PRIVATE ${rocksdb_INCLUDE_DIRS})
 target_link_libraries(dibs_storage
