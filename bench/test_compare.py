@@ -1,6 +1,7 @@
 """The arithmetic of compare.py, on figures that are made up."""
 
 import pytest
+from comparison.expiry import p99_us
 from comparison.loads import Run, distinct_draws, parse_valkey_benchmark
 from comparison.report import verdicts
 from comparison.trials import Sample, reaches
@@ -58,3 +59,14 @@ def test_the_median_is_judged_against_the_better_peer(work, figure, rival, ratio
 def test_a_failed_check_voids_a_good_figure():
     samples = {"dibs": [Sample({"rate": 900}, ["holds no names"])], "redis": runs("rate", 100)}
     assert [verdict.outcome for verdict in verdicts({"claims-16x64": samples})] == ["VOID"]
+
+
+@pytest.mark.parametrize(("during", "outcome"), [(600, "met"), (601, "SHORT")])
+def test_a_mass_expiry_may_at_most_double_the_p99(during, outcome):
+    samples = {"dibs": [Sample({"p99_us": during, "p99_before_us": 300})]}
+    assert [verdict.outcome for verdict in verdicts({"expiry": samples})] == [outcome]
+
+
+def test_the_p99_of_several_seconds_is_that_of_all_their_requests():
+    calm, rough = [[100, 990], [200, 10]], [[150, 970], [900, 15], [5000, 15]]
+    assert [p99_us(seconds) for seconds in ([calm], [rough], [calm, rough])] == [100, 5000, 900]

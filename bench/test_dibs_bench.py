@@ -63,6 +63,18 @@ def test_a_timed_run_waits_for_what_is_in_flight(daemon):
     assert daemon.status()["names"] == report["requests"]
 
 
+@pytest.mark.parametrize("wire", PROTOCOLS)
+def test_a_rate_spreads_the_requests_over_the_run(daemon, wire):
+    report = report_of(daemon, "fresh", "-p", wire, "--rate", 2000, "--count", 401)
+    assert report["requests"] == daemon.status()["names"] == 401
+    assert report["seconds"] >= 0.2
+
+
+def test_with_a_rate_the_time_that_a_request_is_held_back_counts(daemon):
+    report = report_of(daemon, "fresh", "--rate", 10**9, "--count", 200, "-c", 1, "-d", 1)
+    assert report["latency_us"]["max"] == pytest.approx(report["seconds"] * 1e6, abs=1)
+
+
 def test_names_from_a_file_go_to_a_tenant_of_its_own_once_each(daemon, tmp_path):
     file = tmp_path / "names"
     file.write_bytes("Alice\r\nalice\n\nStraße\nSTRASSE\n".encode() + b"\xff\nbob")
@@ -128,6 +140,7 @@ def parrot(reply):
         ("fresh -p resp", b"$1\r\n7\r\n" * 2, 1, "more replies than requests"),
         ("fresh -p resp", b"+OK\r\n", 3, "cannot read the reply"),
         ("fresh -p resp --timeout 1", b"", 3, "no reply for 1 s"),
+        ("fresh -p resp --timeout 1 --rate 10", b"", 3, "no reply for 1 s"),
     ],
 )
 def test_a_wrong_server_fails_the_run(arguments, reply, code, complaint):

@@ -8,8 +8,9 @@ import shlex
 import subprocess
 from bisect import bisect_left
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Any, Protocol
 
+from comparison.scripts import Script
 from comparison.servers import DIBS, HOST, Server
 from comparison.setup import BenchError
 
@@ -77,6 +78,7 @@ class Commands:
     peer: str
     names_each: int = 1  # the random names that it claims
     peer_counters: int = 0  # keys that the peer makes besides
+    peer_scripts: tuple[Script, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class ValkeyBenchmark:
 
     def run(self, server: Server, requests: int, seed: int) -> Run:
         words = shlex.split(self.commands.dibs if server.name == DIBS else self.commands.peer)
+        for script in () if server.name == DIBS else self.commands.peer_scripts:
+            server.call("SCRIPT", "LOAD", script.source)
         steps = words.count(";") + 1  # it counts each command of a sequence
         whole_pipelines = math.ceil(requests / self.depth) * self.depth  # it sends no part of one
         output = generate(
@@ -139,16 +143,19 @@ class DibsBench:
     depth: int
     batch: int = 1
 
-    def run(self, server: Server, requests: int, seed: int) -> Run:
+    def report(self, server: Server, requests: int, *flags: object) -> Any:
         output = generate(
             server,
             "dibs-bench",
             *(self.workload, "--server", f"{HOST}:{server.port}", "--json"),
             *("--protocol", self.protocol if server.name == DIBS else "redis"),
             *("--connections", self.connections, "--depth", self.depth),
-            *("--count", requests, "--batch", self.batch, "--namespace", "default"),
+            *("--count", requests, "--batch", self.batch, "--namespace", "default", *flags),
         )
-        report = json.loads(output)
+        return json.loads(output)
+
+    def run(self, server: Server, requests: int, seed: int) -> Run:
+        report = self.report(server, requests)
         totals = itertools.accumulate(report["per_second"], initial=0)
         progress = [(float(second), total) for second, total in enumerate(totals)]
         latency = report["latency_us"]

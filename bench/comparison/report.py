@@ -36,6 +36,10 @@ FIGURES = {
     "slowest": Figure("slowest second", "{:,.0f}/s", more_is_better=True),
     "median_us": Figure("median latency", "{:,.0f} µs"),
     "p99_us": Figure("p99", "{:,.0f} µs"),
+    "p99_before_us": Figure("p99 before", "{:,.0f} µs"),
+    "worst_p99_us": Figure("worst second's p99", "{:,.0f} µs"),
+    "expired": Figure("expired", "{:,.0f}"),
+    "sweep_s": Figure("swept within", "{:,.0f} s"),
     "cpu_ns": Figure("CPU each", "{:,.0f} ns"),
     "cpu_after_s": Figure("CPU afterwards", "{:.2f} s"),
     "generator_busy": Figure("generator busy", "{:.0%}"),
@@ -74,6 +78,9 @@ def judge(work: str, goal: Goal, samples: Samples) -> Verdict | None:
     ours = values.pop(WORKS[work].sides[0].label, None)
     if goal.ceiling:
         values = {"the format": goal.ceiling}
+    if goal.baseline and ours is not None:
+        own = medians(samples[WORKS[work].sides[0].label])
+        values = {FIGURES[goal.baseline].heading: own[goal.baseline]}
     if ours is None or not values:
         return None
     rising = FIGURES[goal.figure].more_is_better

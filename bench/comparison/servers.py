@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -188,7 +189,9 @@ class Peer(Server):
         return self.call("GET", name)
 
     def count_names(self) -> int:
-        return int(str(self.call("DBSIZE")))
+        """A key that can expire is a reservation."""
+        counts = re.search(r"keys=(\d+),expires=(\d+)", str(self.call("INFO", "keyspace")))
+        return int(counts[1]) - int(counts[2]) if counts else 0
 
 
 def program_of(server: str) -> str:

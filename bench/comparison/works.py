@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from comparison import scripts
+from comparison.expiry import MassExpiry
 from comparison.loads import Commands, DibsBench, ValkeyBenchmark
 from comparison.servers import DIBS, PEERS
 from comparison.trials import Restart, Steady, Trial
@@ -16,11 +18,15 @@ class Side:
 
 @dataclass(frozen=True)
 class Goal:
-    """The first side must be `times` better than the best of the others, or than `ceiling`."""
+    """The first side must be `times` better than the best of the others.
+
+    Or than `ceiling`, or than its own figure `baseline`, if one of those is given.
+    """
 
     figure: str
     times: float
     ceiling: float | None = None
+    baseline: str | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,22 @@ CLAIM = Commands(
     peer="SET user:__rand_int__ owner-__rand_int__ NX",
 )
 NEXTID = Commands(dibs="NEXTID", peer="INCR id", names_each=0, peer_counters=1)
+RESERVE_THEN_CONFIRM = Commands(
+    dibs="RESERVE default user:__rand_1st__ owner-__rand_2nd__ 900000 ';' "
+    "CONFIRM default user:__rand_1st__ owner-__rand_2nd__",
+    peer=f"EVALSHA {scripts.RESERVE.sha} 2 user:__rand_1st__ id owner-__rand_2nd__ 900000 ';' "
+    f"EVALSHA {scripts.CONFIRM.sha} 1 user:__rand_1st__ owner-__rand_2nd__",
+    peer_counters=1,
+    peer_scripts=(scripts.RESERVE, scripts.CONFIRM),
+)
+CLAIM_TWO = Commands(
+    dibs="MCLAIM owner-__rand_int__ 2 default user:__rand_1st__ default mail:__rand_1st__",
+    peer=f"EVALSHA {scripts.CLAIM_TWO.sha} 3 user:__rand_1st__ mail:__rand_1st__ id "
+    "owner-__rand_int__",
+    names_each=2,
+    peer_counters=1,
+    peer_scripts=(scripts.CLAIM_TWO,),
+)
 
 # At least four seconds of IDs, whatever the size.
 ID_BATCHES = Steady(
@@ -71,6 +93,21 @@ WORKS = {
     ),
     "claims-64x1": against_peers(
         "fresh claims, 64 x 1", Steady(ValkeyBenchmark(CLAIM, 64, 1), size=0.05), Goal("rate", 1)
+    ),
+    "reserve-16x64": against_peers(
+        "reserve then confirm, 16 x 64",
+        Steady(ValkeyBenchmark(RESERVE_THEN_CONFIRM, 16, 64), size=0.5),
+        Goal("rate", 3),
+    ),
+    "mclaim-16x64": against_peers(
+        "two names at once, 16 x 64",
+        Steady(ValkeyBenchmark(CLAIM_TWO, 16, 64), size=0.5),
+        Goal("rate", 2),
+    ),
+    "expiry": Work(
+        "claims during a mass expiry",
+        [Side(DIBS, DIBS, MassExpiry(size=0.05, rate=50_000))],
+        [Goal("p99_us", 0.5, baseline="p99_before_us")],
     ),
     "ids-16x64": against_peers(
         "NEXTID against INCR, 16 x 64",

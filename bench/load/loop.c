@@ -26,6 +26,9 @@ struct loop {
     size_t opened;
     uint64_t asked;
     uint64_t start_ns;
+    // With a rate: the connection whose turn it is, and when no reply was last awaited.
+    size_t next;
+    uint64_t idle_ns;
 };
 
 static uint64_t elapsed_ns(const struct loop *loop)
@@ -76,14 +79,22 @@ static struct io_uring_sqe *next_entry(struct loop *loop, size_t index, bool is_
     return entry;
 }
 
+// How many requests may have been sent by now.
+static uint64_t allowed(const struct plan *plan, uint64_t now_ns)
+{
+    if (plan->rate == 0)
+        return now_ns < plan->seconds * NS_PER_S ? plan->count : 0;
+    uint64_t due = now_ns / NS_PER_S * plan->rate + now_ns % NS_PER_S * plan->rate / NS_PER_S + 1;
+    return min_u64(due, plan->count);
+}
+
 static void keep_busy(struct loop *loop, size_t index)
 {
     struct connection *connection = &loop->connections[index];
     struct window *window = &connection->window;
     if (!connection->sending && window->waiting < loop->plan->depth) {
         uint64_t now_ns = elapsed_ns(loop);
-        uint64_t end = now_ns < loop->plan->seconds * NS_PER_S ? loop->plan->count : 0;
-        size_t length = window_fill(window, &loop->asked, end, now_ns);
+        size_t length = window_fill(window, &loop->asked, allowed(loop->plan, now_ns), now_ns);
         connection->sending = length > 0;
         if (connection->sending)
             io_uring_prep_send(next_entry(loop, index, true), connection->socket, window->output,
@@ -115,13 +126,33 @@ static enum status complete(struct loop *loop, uint64_t user_data, int result, s
     return STATUS_OK;
 }
 
+static int wait_for_one(struct loop *loop, struct io_uring_cqe **done)
+{
+    struct __kernel_timespec timeout = {.tv_sec = (long long)loop->plan->timeout_s};
+    return io_uring_submit_and_wait_timeout(&loop->ring, done, 1, &timeout, NULL);
+}
+
+// Keeps to the timetable by spinning, since a timer's lateness would count as latency.
+static int look_for_one(struct loop *loop, struct io_uring_cqe **done)
+{
+    keep_busy(loop, loop->next);
+    loop->next = loop->next + 1 < loop->opened ? loop->next + 1 : 0;
+    int result = io_uring_submit_and_get_events(&loop->ring);
+    if (result < 0 || io_uring_peek_cqe(&loop->ring, done) == 0)
+        return result;
+    uint64_t now_ns = elapsed_ns(loop);
+    if (loop->tally->replies == loop->asked)
+        loop->idle_ns = now_ns;
+    uint64_t silence_ns = now_ns - max_u64(loop->idle_ns, loop->tally->elapsed_ns);
+    return silence_ns > loop->plan->timeout_s * NS_PER_S ? -ETIME : 0;
+}
+
 // Submits, and takes one completion. Submitting at each keeps the server fed while the replies of
 // other connections are checked.
 static enum status turn(struct loop *loop, struct fault *fault)
 {
-    struct __kernel_timespec timeout = {.tv_sec = (long long)loop->plan->timeout_s};
     struct io_uring_cqe *done = NULL;
-    int result = io_uring_submit_and_wait_timeout(&loop->ring, &done, 1, &timeout, NULL);
+    int result = loop->plan->rate == 0 ? wait_for_one(loop, &done) : look_for_one(loop, &done);
     if (result == -ETIME)
         return FAIL(fault, STATUS_IO, "no reply for %" PRIu64 " s; see --protocol and --timeout",
                     loop->plan->timeout_s);
@@ -136,8 +167,9 @@ static enum status turn(struct loop *loop, struct fault *fault)
 
 static bool is_finished(const struct loop *loop)
 {
+    const struct plan *plan = loop->plan;
     return loop->tally->replies == loop->asked &&
-           (loop->asked == loop->plan->count || elapsed_ns(loop) >= loop->plan->seconds * NS_PER_S);
+           (loop->asked == plan->count || allowed(plan, elapsed_ns(loop)) == 0);
 }
 
 static enum status drive(struct loop *loop, struct fault *fault)

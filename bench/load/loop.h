@@ -1,4 +1,5 @@
-// The closed loop, on one io_uring: every connection keeps `depth` requests in flight.
+// The loop, on one io_uring. Every connection keeps `depth` requests in flight; with a `rate`,
+// requests leave by a timetable instead, however slowly they are answered.
 #pragma once
 
 #include "bench/load/tally.h"
@@ -7,6 +8,7 @@
 #include <netdb.h>
 
 // One run. It stops asking at `count` requests or after `seconds`, whichever comes first.
+// With a rate, only `count` ends it, so that no late request is left out.
 struct plan {
     const struct addrinfo *server;
     const struct wire *wire;
@@ -17,6 +19,7 @@ struct plan {
     uint64_t depth;
     uint64_t count;
     uint64_t seconds;
+    uint64_t rate;      // requests a second; 0 for as many as the server takes
     uint64_t timeout_s; // how long the server may leave every connection waiting
 };
 

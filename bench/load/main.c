@@ -52,6 +52,7 @@ static enum status preload(struct plan plan, struct fault *fault)
     plan.depth = PRELOAD_DEPTH;
     plan.count = plan.material->names.count;
     plan.seconds = TALLY_SECONDS;
+    plan.rate = 0;
     return loop_run(&plan, &unreported, fault);
 }
 
@@ -71,12 +72,15 @@ static enum status measure(const struct options *options, const struct addrinfo 
         .depth = options->depth,
         .count = options->count,
         .seconds = options->seconds,
+        .rate = options->rate,
         .timeout_s = options->timeout_s,
     };
     if (plan.seconds == 0)
         plan.seconds = plan.count > 0 ? TALLY_SECONDS : DEFAULT_SECONDS;
     if (plan.count == 0)
         plan.count = plan.workload->spends_name ? material->names.count : UINT64_MAX;
+    if (plan.rate > 0)
+        plan.count = min_u64(plan.count, plan.rate * plan.seconds);
     if (plan.workload->preloads)
         TRY(preload(plan, fault));
     TRY(loop_run(&plan, &tally, fault));

@@ -8,6 +8,7 @@
 enum {
     KEY_NAMES = 256,
     KEY_BATCH,
+    KEY_RATE,
     KEY_TIMEOUT,
     KEY_JSON,
     MOST_CONNECTIONS = 16384, // two entries each fill the largest io_uring
@@ -22,6 +23,7 @@ static const struct argp_option flags[] = {
     {"depth", 'd', "N", 0, "Requests in flight on each connection (64)", 0},
     {"count", 'r', "N", 0, "Stop after N requests", 0},
     {"duration", 't', "SECONDS", 0, "Stop after this long (10, unless --count is given)", 0},
+    {"rate", KEY_RATE, "N", 0, "Send N requests a second, and time each from when it was due", 0},
     {"names", KEY_NAMES, "N", 0, "Names that taken and lookup claim first (100000, or the file's)",
      0},
     {"file", 'f', "FILE", 0, "Take names from FILE, one a line; fresh ends with the last", 0},
@@ -119,6 +121,9 @@ static error_t parse_flag(int key, char *word, struct argp_state *state)
     case KEY_BATCH:
         options->batch = parse_number(state, "batch", word, LIMIT_IDS);
         break;
+    case KEY_RATE:
+        options->rate = parse_number(state, "rate", word, NS_PER_S);
+        break;
     case KEY_TIMEOUT:
         options->timeout_s = parse_number(state, "timeout", word, TALLY_SECONDS);
         break;
@@ -164,7 +169,7 @@ struct options options_parse(int count, char **words)
         .options = flags,
         .parser = parse_flag,
         .args_doc = "WORKLOAD",
-        .doc = "Load a server in a closed loop, and check every answer.\v"
+        .doc = "Load a server, and check every answer.\v"
                "The names that it claims stay in the store. It exits 0 if every answer was right, "
                "1 for a wrong one, 2 for wrong usage and 3 if the run failed.",
         .help_filter = extend_help,

@@ -20,6 +20,7 @@ struct options {
     uint64_t depth;
     uint64_t count;
     uint64_t seconds;
+    uint64_t rate;
     uint64_t names;
     uint64_t batch;
     uint64_t timeout_s;

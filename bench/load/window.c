@@ -35,6 +35,14 @@ static size_t place_after(const struct window *window, size_t steps)
     return place < window->plan->depth ? place : place - window->plan->depth;
 }
 
+// By a timetable, a request that a stall has held back was waiting all that time.
+static uint64_t start_of(const struct plan *plan, uint64_t number, uint64_t now_ns)
+{
+    if (plan->rate == 0)
+        return now_ns;
+    return number / plan->rate * NS_PER_S + number % plan->rate * NS_PER_S / plan->rate;
+}
+
 size_t window_fill(struct window *window, uint64_t *number, uint64_t end, uint64_t now_ns)
 {
     const struct plan *plan = window->plan;
@@ -45,7 +53,7 @@ size_t window_fill(struct window *window, uint64_t *number, uint64_t end, uint64
     }
     while (window->waiting < plan->depth && *number < end) {
         struct flight *flight = &window->flights[place_after(window, window->waiting++)];
-        flight->sent_ns = now_ns;
+        flight->sent_ns = start_of(plan, *number, now_ns);
         plan->workload->ask(plan->material, (*number)++, &flight->question);
         to = plan->wire->put(to, plan->namespace, &flight->question.query);
     }
