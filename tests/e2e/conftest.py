@@ -10,7 +10,9 @@ import pytest
 
 from harness.binary import BINARY
 from harness.client import Client
+from harness.clock import WallClock
 from harness.daemon import SMALLEST, Daemon
+from harness.requests import create_namespace
 from harness.resp import RESP2, RESP3
 from harness.wire import Protocol
 
@@ -52,6 +54,12 @@ def daemon(idle_daemon: Daemon) -> Daemon:
     return idle_daemon
 
 
+@pytest.fixture
+def clock(idle_daemon: Daemon) -> WallClock:
+    """The daemon's wall clock. Name it before `daemon`, which starts it."""
+    return WallClock(idle_daemon)
+
+
 @pytest.fixture(params=BUDGETS)
 def memory(request: pytest.FixtureRequest) -> str | None:
     """Runs a test with each memory budget."""
@@ -85,3 +93,9 @@ def protocol(request: pytest.FixtureRequest) -> Protocol:
 def client(shared_daemon: Daemon, protocol: Protocol) -> Iterator[Client]:
     with Client(shared_daemon.port, protocol) as connection:
         yield connection
+
+
+@pytest.fixture
+def new_namespace(client: Client) -> Callable[..., str]:
+    """Makes namespaces on the shared daemon, with settings as keywords, and gives their names."""
+    return lambda **settings: create_namespace(client, uuid.uuid4().hex, **settings)

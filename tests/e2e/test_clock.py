@@ -1,46 +1,16 @@
 """P5, whatever the wall clock does. libfaketime moves it for the daemon alone."""
 
-import os
-import time
-from pathlib import Path
-
 import pytest
 
 from harness.binary import BINARY
+from harness.clock import DAY, HOUR, WallClock
 from harness.daemon import SMALLEST
 from harness.ids import DEFAULT, now_ms, rising
 from harness.load import Load, wait_for_bytes
 from harness.waiting import wait_until
 from harness.wire import as_ids, error_word
 
-HOUR = 3600
-DAY = 24 * HOUR
 YEAR = 365 * DAY
-
-
-class WallClock:
-    def __init__(self, daemon):
-        self.path = daemon.data.with_name("faketime")
-        [library] = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
-        daemon.options["env"] = os.environ | {
-            "LD_PRELOAD": str(library),
-            "FAKETIME_TIMESTAMP_FILE": str(self.path),
-            "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
-        }
-        self.offset(0)
-
-    def write(self, setting):
-        draft = self.path.with_suffix(".new")
-        draft.write_text(setting)
-        draft.replace(self.path)
-
-    def offset(self, seconds):
-        self.write(f"{seconds:+f}")
-
-    def stand_still(self):
-        self.write(time.strftime("%Y-%m-%d %H:%M:%S"))
 
 
 @pytest.fixture
@@ -49,11 +19,6 @@ def idle_daemon(new_daemon):
     daemon = new_daemon(reactors=1, memory=SMALLEST)
     daemon.init()
     return daemon
-
-
-@pytest.fixture
-def clock(idle_daemon):
-    return WallClock(idle_daemon)
 
 
 def seconds_ahead(daemon):

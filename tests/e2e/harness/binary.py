@@ -1,16 +1,32 @@
 """The binary protocol of docs/protocol.md. It takes commands and gives replies as RESP3 would."""
 
 import struct
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import IO
 
-from harness.wire import Error, Protocol, Reply, Word, read_exactly, to_bytes, to_text
+from harness.wire import Error, Protocol, Reply, Request, Word, read_exactly, to_bytes, to_text
 
 HELLO_KIND = 0xDB
 OK, NO = 0, 1
-ERROR_WORDS = {16: "ERR", 17: "BADNAME", 18: "NONAMESPACE", 32: "TRYAGAIN", 33: "UNAVAILABLE"}
-REASON_NOT_HOLDER = 2
-STATES = {1: "claimed"}
+ERROR_WORDS = {
+    16: "ERR",
+    17: "BADNAME",
+    18: "NONAMESPACE",
+    19: "KEYREUSED",
+    32: "TRYAGAIN",
+    33: "UNAVAILABLE",
+    34: "RATELIMIT",
+}
+REASONS = {
+    1: "claimed",
+    2: "not-holder",
+    3: "not-claimed",
+    4: "reserved",
+    5: "cooling",
+    6: "look-alike",
+}
+STATES = {1: "claimed", 2: "reserved"}
 
 
 class Op(IntEnum):
@@ -22,6 +38,21 @@ class Op(IntEnum):
     NEXTID = 6
     STATUS = 7
     ACCEPTCLOCK = 8
+    RESERVE = 9
+    CONFIRM = 10
+    CANCEL = 11
+    MCLAIM = 12
+    MRESERVE = 13
+    MCONFIRM = 14
+    MCANCEL = 15
+    MRELEASE = 16
+    SWAP = 17
+    TRANSFER = 18
+    CLAIMSUFFIX = 19
+    NSCREATE = 20
+    NSSET = 21
+    NSLIST = 22
+    TOPCLIENTS = 23
 
 
 class Tag(IntEnum):
@@ -31,12 +62,31 @@ class Tag(IntEnum):
     ID = 4
     COUNT = 5
     AFTER = 6
+    WHY = 7
+    TTL = 8
+    CLIENT = 9
+    KEY = 10
+    FORCE = 11
+    TO = 12
+    DIGITS = 13
+    SETTINGS = 14
     MESSAGE = 128
     REASON = 129
     STATE = 130
     FLAGS = 131
     IDS = 132
     JSON = 133
+    INDEX = 134
+    EXPIRES_AT = 135
+    WAIT = 136
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A NO. RESP would say nil, 0 or TAKEN, depending on the request."""
+
+    index: int
+    reason: str
 
 
 def head(kind: int, length: int) -> bytes:
@@ -49,7 +99,7 @@ def item(kind: int, *body: bytes) -> bytes:
 
 
 def field(tag: Tag, value: Word) -> bytes:
-    if tag in (Tag.ID, Tag.COUNT, Tag.AFTER):
+    if tag in (Tag.ID, Tag.COUNT, Tag.AFTER, Tag.TTL, Tag.DIGITS):
         return item(tag, int(value).to_bytes(8, "little"))
     return item(tag, to_bytes(value))
 
@@ -58,17 +108,36 @@ def hello(version: int = 1) -> bytes:
     return item(HELLO_KIND, b"dib", bytes([version]))
 
 
-def encode(command: str, *words: Word) -> bytes:
+def argument_tags(command: str, words: Request) -> list[Tag | None]:
+    """Of the words before the options. RESP's count of names has none."""
+    name = [Tag.NAMESPACE, Tag.NAME]
     match command:
-        case "CLAIM" | "RELEASE":
-            tags = [Tag.NAMESPACE, Tag.NAME, Tag.OWNER]
+        case "CLAIM" | "RELEASE" | "CONFIRM" | "CANCEL" | "CLAIMSUFFIX":
+            return [*name, Tag.OWNER]
+        case "RESERVE":
+            return [*name, Tag.OWNER, Tag.TTL]
+        case "SWAP":
+            return [*name, Tag.NAME, Tag.OWNER]
+        case "TRANSFER":
+            return [*name, Tag.OWNER, Tag.TO]
+        case "MCLAIM" | "MCONFIRM" | "MCANCEL" | "MRELEASE":
+            return [Tag.OWNER, None, *name * int(words[1])]
+        case "MRESERVE":
+            return [Tag.OWNER, Tag.TTL, None, *name * int(words[2])]
+        case "NSCREATE" | "NSSET" | "NSLIST":
+            return [Tag.NAMESPACE, Tag.SETTINGS]
         case "NEXTID":
-            tags = [Tag.COUNT] * (len(words) % 2)
-        case _:
-            tags = [Tag.NAMESPACE] + [Tag.NAME] * (len(words) - 1)
-    fields = list(map(field, tags, words))
-    for at in range(len(tags), len(words), 2):
-        fields.append(field(Tag[str(words[at])], words[at + 1]))
+            return [Tag.COUNT] * (len(words) % 2)
+    return [Tag.NAMESPACE, *[Tag.NAME] * (len(words) - 1)]
+
+
+def encode(command: str, *words: Word) -> bytes:
+    tags = argument_tags(command, words)
+    fields = [field(tag, word) for tag, word in zip(tags, words, strict=False) if tag]
+    options = iter(words[len(tags) :])
+    for keyword in options:
+        tag = Tag[str(keyword)]
+        fields.append(item(tag) if tag in (Tag.WHY, Tag.FORCE) else field(tag, next(options)))
     return item(Op[command], *fields)
 
 
@@ -90,19 +159,28 @@ def number(value: bytes) -> int:
     return int(struct.unpack("<Q", value)[0])
 
 
+def read_record(fields: dict[int, bytes]) -> Reply:
+    record: dict[str, Reply] = {
+        "name": to_text(fields[Tag.NAME]),
+        "owner": to_text(fields[Tag.OWNER]),
+        "id": str(number(fields[Tag.ID])),
+        "state": STATES[number(fields[Tag.STATE])],
+    }
+    if Tag.EXPIRES_AT in fields:
+        record["expires-at"] = number(fields[Tag.EXPIRES_AT])
+    return record
+
+
 def read_success(fields: dict[int, bytes]) -> Reply:
-    if Tag.NAME in fields:
-        return {
-            "name": to_text(fields[Tag.NAME]),
-            "owner": to_text(fields[Tag.OWNER]),
-            "id": str(number(fields[Tag.ID])),
-            "state": STATES[number(fields[Tag.STATE])],
-        }
+    if Tag.STATE in fields:
+        return read_record(fields)
     match list(fields.items()):
         case []:
             return 1
         case [(Tag.ID, value)]:
             return str(number(value))
+        case [(Tag.NAME, name), (Tag.ID, value)]:
+            return [to_text(name), str(number(value))]
         case [(Tag.IDS, value)]:
             return [str(each) for (each,) in struct.iter_unpack("<Q", value)]
         case [(Tag.FLAGS, value)]:
@@ -120,8 +198,20 @@ def read(stream: IO[bytes]) -> Reply:
     if kind == OK:
         return read_success(fields)
     if kind == NO:
-        return 0 if number(fields[Tag.REASON]) == REASON_NOT_HOLDER else None
-    return Error(ERROR_WORDS[kind], to_text(fields[Tag.MESSAGE]))
+        index = number(fields[Tag.INDEX]) if Tag.INDEX in fields else 0
+        return Refusal(index, REASONS[number(fields[Tag.REASON])])
+    error = Error(ERROR_WORDS[kind], to_text(fields[Tag.MESSAGE]))
+    if error.word == "RATELIMIT":
+        assert error.message.startswith(f"{number(fields[Tag.WAIT])} "), fields
+    return error
 
 
-BINARY = Protocol("binary", hello(), encode, read)
+def translate(request: Request, reply: Reply) -> Reply:
+    if not isinstance(reply, Refusal):
+        return reply
+    if request[0] in ("RELEASE", "CANCEL"):
+        return 0
+    return Error("TAKEN", f"{reply.index} {reply.reason}") if "WHY" in request else None
+
+
+BINARY = Protocol("binary", hello(), encode, read, translate)

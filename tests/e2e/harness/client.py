@@ -1,11 +1,11 @@
 """One blocking connection, in either protocol. It never retries or reconnects."""
 
 import socket
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Self
 
 from harness.waiting import PATIENCE_S
-from harness.wire import Error, Protocol, Reply, Word
+from harness.wire import Error, Protocol, Reply, Request, Word
 
 
 class Client:
@@ -36,14 +36,13 @@ class Client:
         return self.protocol.read(self.stream)
 
     def call(self, *words: Word) -> Reply:
-        self.send(self.protocol.encode(*words))
-        return self.read()
+        return self.pipeline([words])[0]
 
-    def pipeline(self, requests: Iterable[Sequence[Word]]) -> list[Reply]:
+    def pipeline(self, requests: Iterable[Request]) -> list[Reply]:
         """Sends all before it reads any, so they must fit in the socket's buffers."""
-        encoded = [self.protocol.encode(*words) for words in requests]
-        self.send(b"".join(encoded))
-        return [self.read() for _ in encoded]
+        requests = list(requests)
+        self.send(b"".join(self.protocol.encode(*words) for words in requests))
+        return [self.protocol.translate(words, self.read()) for words in requests]
 
     def is_closed_by_daemon(self) -> bool:
         """Waits for the next byte. True if the connection ends instead."""

@@ -163,6 +163,24 @@ class Daemon:
     def status(self) -> Any:
         return json.loads(self.call("STATUS"))
 
+    def wait_for_status(self, **expected: int) -> Any:
+        """For counts that follow the sweep or a saga. Returns the STATUS that has them."""
+        seen: dict[str, Any] = {}
+
+        def has_them() -> bool:
+            seen.update(self.status())
+            return expected.items() <= seen.items()
+
+        try:
+            wait_until(has_them, f"a status with {expected}")
+        except AssertionError as error:
+            error.add_note(f"the last was {seen}")
+            raise
+        return seen
+
+    def wait_for_sagas(self) -> Any:
+        return self.wait_for_status(unfinished_sagas=0, holds=0)
+
     def assert_within_budget(self) -> None:
         """P8. The sanitizers' own bookkeeping is many times any budget, so not under them."""
         peak_kib = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[0]

@@ -4,9 +4,9 @@ from operator import lt
 
 from harness.binary import BINARY
 from harness.daemon import Daemon
-from harness.load import Load, Request, ask, start_all
+from harness.load import Load, ask, start_all
 from harness.resp import RESP2
-from harness.wire import Error
+from harness.wire import Error, Request
 
 # The least that a granted claim's reply takes, in either protocol.
 REPLY_BYTES = 16

@@ -9,9 +9,7 @@ from contextlib import suppress
 from harness.daemon import Daemon
 from harness.resp import RESP2
 from harness.waiting import wait_until
-from harness.wire import Protocol, Reply, Word
-
-Request = Sequence[Word]
+from harness.wire import Protocol, Reply, Request
 
 
 class Load:
@@ -19,9 +17,9 @@ class Load:
 
     def __init__(self, requests: Iterable[Request], protocol: Protocol = RESP2) -> None:
         self.protocol = protocol
-        encoded = [protocol.encode(*words) for words in requests]
-        self.count = len(encoded)
-        self.bytes = b"".join(encoded)
+        self.requests = list(requests)
+        self.count = len(self.requests)
+        self.bytes = b"".join(protocol.encode(*words) for words in self.requests)
         self.received = bytearray()
 
     def start(self, daemon: Daemon) -> None:
@@ -56,6 +54,7 @@ class Load:
         with suppress(EOFError):
             while True:
                 replies.append(self.protocol.read(stream))
+        replies[: self.count] = map(self.protocol.translate, self.requests, replies)
         return replies
 
 

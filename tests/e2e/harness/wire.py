@@ -1,10 +1,11 @@
 """What the two protocols have in common, so that one test can run over either."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
 Word = str | bytes | int
+Request = Sequence[Word]
 # As RESP3 gives it: None, str, int, list, dict or Error.
 Reply = Any
 
@@ -21,6 +22,8 @@ class Protocol:
     greeting: bytes  # gets one reply, unless it is empty
     encode: Callable[..., bytes]
     read: Callable[[IO[bytes]], Reply]  # raises EOFError unless a whole reply is there
+    # For a reply that cannot be put as RESP3 would without knowing its request.
+    translate: Callable[[Request, Reply], Reply] = lambda _, reply: reply
 
 
 def to_bytes(word: Word) -> bytes:
@@ -40,6 +43,13 @@ def read_exactly(stream: IO[bytes], size: int) -> bytes:
 
 def error_word(reply: Reply) -> str | None:
     return reply.word if isinstance(reply, Error) else None
+
+
+def refusal(reply: Reply) -> tuple[int, str]:
+    """What WHY tells: which name, and the reason."""
+    assert error_word(reply) == "TAKEN", reply
+    index, reason = reply.message.split()[:2]
+    return int(index), reason
 
 
 def as_map(reply: Reply) -> dict[str, Reply]:
