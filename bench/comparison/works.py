@@ -56,17 +56,15 @@ NEXTID = Commands(dibs="NEXTID", peer="INCR id", names_each=0, peer_counters=1)
 RESERVE_THEN_CONFIRM = Commands(
     dibs="RESERVE default user:__rand_1st__ owner-__rand_2nd__ 900000 ';' "
     "CONFIRM default user:__rand_1st__ owner-__rand_2nd__",
-    peer=f"EVALSHA {scripts.RESERVE.sha} 2 user:__rand_1st__ id owner-__rand_2nd__ 900000 ';' "
+    peer="SET user:__rand_1st__ owner-__rand_2nd__ NX GET PX 900000 ';' "
     f"EVALSHA {scripts.CONFIRM.sha} 1 user:__rand_1st__ owner-__rand_2nd__",
-    peer_counters=1,
-    peer_scripts=(scripts.RESERVE, scripts.CONFIRM),
+    peer_scripts=(scripts.CONFIRM,),
 )
 CLAIM_TWO = Commands(
     dibs="MCLAIM owner-__rand_int__ 2 default user:__rand_1st__ default mail:__rand_1st__",
-    peer=f"EVALSHA {scripts.CLAIM_TWO.sha} 3 user:__rand_1st__ mail:__rand_1st__ id "
+    peer=f"EVALSHA {scripts.CLAIM_TWO.sha} 2 user:__rand_1st__ mail:__rand_1st__ "
     "owner-__rand_int__",
     names_each=2,
-    peer_counters=1,
     peer_scripts=(scripts.CLAIM_TWO,),
 )
 
