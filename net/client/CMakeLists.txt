@@ -1,6 +1,6 @@
 # The few files of core/ that libdibs uses are built into it, so that it needs only libc.
 add_library(dibs_client_objects OBJECT
-  blocking.c channel.c client.c outcome.c queue.c repeat.c wire.c
+  blocking.c channel.c client.c outcome.c queue.c repeat.c shorthand.c sketch.c wire.c
   ../../core/address.c ../../core/command.c ../../core/status.c ../../core/text.c)
 dibs_strict(dibs_client_objects)
 

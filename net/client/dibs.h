@@ -4,6 +4,7 @@
 // shares nothing with other clients. One thread at a time may use it.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -34,6 +35,21 @@ enum dibs_op {
     DIBS_NEXTID = 6,
     DIBS_STATUS = 7,
     DIBS_ACCEPTCLOCK = 8,
+    DIBS_RESERVE = 9,
+    DIBS_CONFIRM = 10,
+    DIBS_CANCEL = 11,
+    DIBS_MCLAIM = 12,
+    DIBS_MRESERVE = 13,
+    DIBS_MCONFIRM = 14,
+    DIBS_MCANCEL = 15,
+    DIBS_MRELEASE = 16,
+    DIBS_SWAP = 17,
+    DIBS_TRANSFER = 18,
+    DIBS_CLAIMSUFFIX = 19,
+    DIBS_NSCREATE = 20,
+    DIBS_NSSET = 21,
+    DIBS_NSLIST = 22,
+    DIBS_TOPCLIENTS = 23,
 };
 
 // A newer daemon may send other errors: 16-31 for a wrong request, 32-47 for one that may pass.
@@ -43,8 +59,10 @@ enum dibs_status {
     DIBS_ERR = 16,
     DIBS_BADNAME = 17,
     DIBS_NONAMESPACE = 18,
+    DIBS_KEYREUSED = 19,
     DIBS_TRYAGAIN = 32,    // no answer, and nothing changed
     DIBS_UNAVAILABLE = 33, // no answer, and a change may or may not have happened
+    DIBS_RATELIMIT = 34,   // too many reservations; nothing changed, and `wait_ms` says how long
     DIBS_FULL = 64,        // from dibs_submit alone: no room until some requests have ended
 };
 
@@ -53,11 +71,15 @@ enum dibs_reason {
     DIBS_REASON_CLAIMED = 1,
     DIBS_REASON_NOT_HOLDER = 2,
     DIBS_REASON_NOT_CLAIMED = 3,
+    DIBS_REASON_RESERVED = 4,
+    DIBS_REASON_COOLING = 5,
+    DIBS_REASON_LOOK_ALIKE = 6,
 };
 
 enum dibs_state {
     DIBS_STATE_FREE = 0,
     DIBS_STATE_CLAIMED = 1,
+    DIBS_STATE_RESERVED = 2,
 };
 
 // Bytes that somebody else owns, with no NUL at their end. NULL bytes mean "not given".
@@ -72,18 +94,35 @@ static inline struct dibs_text dibs_string(const char *string)
     return text;
 }
 
+// A field of the binary protocol: its text if that is given, and else its number, even 0.
+struct dibs_field {
+    unsigned char tag;
+    struct dibs_text text;
+    uint64_t number;
+};
+
 // Start from all zeros and set what the command takes. A number that is 0 is not given.
 struct dibs_request {
     enum dibs_op op;
-    struct dibs_text ns; // DIBS_DEFAULT_NAMESPACE if not given
-    struct dibs_text name;
+    struct dibs_text ns;   // of the names, DIBS_DEFAULT_NAMESPACE if not given; or NSCREATE's
+    struct dibs_text name; // SWAP: the old one. CLAIMSUFFIX: the stem
     const struct dibs_text *names; // for several names; they follow `name` if that is given too
+    const struct dibs_text *namespaces; // NULL, or one for each of `names`; `ns` where not given
     size_t name_count;
     struct dibs_text owner;
-    uint64_t id;         // RELEASE: only if the name is held under this id
-    uint64_t count;      // NEXTID: how many
-    uint64_t after;      // NEXTID: all greater than this
+    struct dibs_text to;       // TRANSFER: the new owner
+    struct dibs_text client;   // RESERVE, MRESERVE: whom the rate limit counts
+    struct dibs_text key;      // any change to names: an idempotency key
+    struct dibs_text settings; // NSCREATE, NSSET: a JSON object
+    uint64_t ttl_ms;           // RESERVE, MRESERVE
+    uint64_t id;     // CONFIRM, CANCEL, RELEASE, TRANSFER: only if the name is held under this id
+    uint64_t digits; // CLAIMSUFFIX
+    uint64_t count;  // NEXTID: how many
+    uint64_t after;  // NEXTID: all greater than this
+    const struct dibs_field *fields; // any others, by their tags; never names or AFTER
+    size_t field_count;
     uint32_t timeout_ms; // for every attempt together; the client's if not given
+    bool force;          // any change to names: skip the namespace's policy
 };
 
 // What does not belong to the answer is zero. The pointers lead into the client: they last until
@@ -91,15 +130,18 @@ struct dibs_request {
 struct dibs_reply {
     enum dibs_status status;
     enum dibs_reason reason;    // with DIBS_NO
+    size_t index;               // with DIBS_NO: which of the request's names, from 0
     const char *message;        // an error's cause, for people; otherwise ""
-    uint64_t id;                // CLAIM, LOOKUP; the first of NEXTID
-    struct dibs_text name;      // LOOKUP: as its holder spelled it
+    uint64_t wait_ms;           // with DIBS_RATELIMIT
+    uint64_t id;                // the name's, or the first of `ids`
+    struct dibs_text name;      // LOOKUP: as its holder spelled it. CLAIMSUFFIX: the one taken
     struct dibs_text owner;     // OWNER, LOOKUP
     enum dibs_state state;      // LOOKUP
+    uint64_t expires_at;        // LOOKUP of a reservation, in Unix ms
     size_t count;               // of `flags` or `ids`
-    const unsigned char *flags; // AVAILABLE: 1 or 0 for each name
-    const void *ids;            // NEXTID: read them with dibs_reply_id
-    struct dibs_text json;      // STATUS, ACCEPTCLOCK
+    const unsigned char *flags; // AVAILABLE, MCANCEL, MRELEASE: 1 or 0 for each name
+    const void *ids;            // NEXTID, MCLAIM, MRESERVE, MCONFIRM: read with dibs_reply_id
+    struct dibs_text json;      // a report, such as STATUS's or a namespace's policy
 };
 
 // `index` is less than the reply's count.
@@ -161,17 +203,54 @@ DIBS_API void dibs_wait(struct dibs *client, size_t most);
 DIBS_API enum dibs_status dibs_call(struct dibs *client, const struct dibs_request *request,
                                     struct dibs_reply *reply);
 
-// dibs_call for C strings. `ns` may be NULL, and `id` 0.
+// dibs_call for C strings. `ns`, `key` and `end_user` may be NULL, and `id` 0. `end_user` is the
+// request's `client`.
 DIBS_API enum dibs_status dibs_claim(struct dibs *client, const char *ns, const char *name,
                                      const char *owner, struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_reserve(struct dibs *client, const char *ns, const char *name,
+                                       const char *owner, uint64_t ttl_ms, const char *end_user,
+                                       struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_confirm(struct dibs *client, const char *ns, const char *name,
+                                       const char *owner, uint64_t id, struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_cancel(struct dibs *client, const char *ns, const char *name,
+                                      const char *owner, uint64_t id, struct dibs_reply *reply);
 DIBS_API enum dibs_status dibs_release(struct dibs *client, const char *ns, const char *name,
                                        const char *owner, uint64_t id, struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_swap(struct dibs *client, const char *ns, const char *old_name,
+                                    const char *new_name, const char *owner, const char *key,
+                                    struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_transfer(struct dibs *client, const char *ns, const char *name,
+                                        const char *from, const char *to, const char *key,
+                                        struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_claim_suffix(struct dibs *client, const char *ns, const char *stem,
+                                            const char *owner, struct dibs_reply *reply);
 DIBS_API enum dibs_status dibs_owner(struct dibs *client, const char *ns, const char *name,
                                      struct dibs_reply *reply);
 DIBS_API enum dibs_status dibs_lookup(struct dibs *client, const char *ns, const char *name,
                                       struct dibs_reply *reply);
 DIBS_API enum dibs_status dibs_next_ids(struct dibs *client, uint64_t count,
                                         struct dibs_reply *reply);
+
+// The same for up to 16 names at once: MCLAIM, MRESERVE, MCONFIRM, MCANCEL and MRELEASE.
+struct dibs_name {
+    const char *ns;
+    const char *name;
+};
+
+DIBS_API enum dibs_status dibs_claim_all(struct dibs *client, const struct dibs_name *names,
+                                         size_t count, const char *owner, struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_reserve_all(struct dibs *client, const struct dibs_name *names,
+                                           size_t count, const char *owner, uint64_t ttl_ms,
+                                           const char *end_user, struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_confirm_all(struct dibs *client, const struct dibs_name *names,
+                                           size_t count, const char *owner,
+                                           struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_cancel_all(struct dibs *client, const struct dibs_name *names,
+                                          size_t count, const char *owner, const char *key,
+                                          struct dibs_reply *reply);
+DIBS_API enum dibs_status dibs_release_all(struct dibs *client, const struct dibs_name *names,
+                                           size_t count, const char *owner, const char *key,
+                                           struct dibs_reply *reply);
 
 #ifdef __cplusplus
 }

@@ -10,11 +10,6 @@
 static const char overtaken[] =
     "not retried, since a later request for the name may have gone ahead";
 
-static bool changes_names(const struct command *command)
-{
-    return command->changes && command->most_names > 0;
-}
-
 static void mark_ended(struct dibs *client, struct pending *pending)
 {
     pending->ended = true;
@@ -29,7 +24,7 @@ static void give_up(struct dibs *client, uint64_t number, const char *what)
     struct pending *pending = queue_at(queue, number);
     pending->in_doubt |= number >= queue->awaited && number < queue->unsent;
     const char *effect = "";
-    if (changes_names(pending->command))
+    if (repeat_has_effect(pending->command))
         effect =
             pending->in_doubt ? "; the change may or may not have happened" : "; nothing changed";
     fault_describe(&client->message, "%s: %s%s%.300s%s", client->server, what,
@@ -65,25 +60,23 @@ static void park(struct dibs *client, struct pending *pending, struct item frame
     queue_mark_replied(&client->queue);
 }
 
-// The reply speaks only for the last attempt. A claim's refusal stands, since it tells who has the
-// name now, and so does an error that every attempt must have met.
-static void keep_doubt(const struct command *command, struct dibs_reply *reply)
+// The reply speaks only for the last attempt, so it stands only if it rules out an earlier success.
+static void keep_doubt(const struct footprint *request, struct dibs_reply *reply)
 {
-    if (reply->status == DIBS_NO && repeat_gives_up(command))
+    if (repeat_answer_stands(request, (enum status)reply->status))
+        return;
+    if (reply->status == DIBS_NO)
         *reply = (struct dibs_reply){
-            .status = DIBS_UNAVAILABLE,
-            .message = "the owner does not hold the name under that id now, but a reply was lost: "
-                       "this request may or may not be what released it",
+            .message = "a reply was lost and the repeat was refused, so the change may or may not "
+                       "have happened; look the name up to see who holds it now",
         };
-    if (reply->status > DIBS_NO && reply->status != DIBS_BADNAME &&
-        reply->status != DIBS_NONAMESPACE && changes_names(command))
-        reply->status = DIBS_UNAVAILABLE;
+    reply->status = DIBS_UNAVAILABLE;
 }
 
 static void deliver(struct dibs *client, struct pending *pending, struct dibs_reply *reply)
 {
     if (pending->in_doubt)
-        keep_doubt(pending->command, reply);
+        keep_doubt(queue_footprint(&client->queue, client->queue.awaited), reply);
     if (reply->ids && reply->status == DIBS_OK && pending->command->reply == REPLY_IDS)
         client->last_id = max_u64(client->last_id, dibs_reply_id(reply, reply->count - 1));
     // The place is freed first, so that the callback can fill it again.
@@ -136,20 +129,21 @@ void outcome_expire(struct dibs *client, uint64_t now_ms, const char *what)
 }
 
 // Whether a later change for the request's name may have taken effect. A run of one command that
-// was merely cut off is exempt: sent again in order, it comes out as it did the first time.
+// was merely cut off is exempt, if it would come out as it did the first time.
 static bool may_be_overtaken(struct queue *queue, uint64_t number,
                              const uint64_t doubt_ends[OP_END])
 {
     const struct pending *pending = queue_at(queue, number);
     const struct footprint *footprint = queue_footprint(queue, number);
+    bool reruns = !pending->parked && repeat_can_rerun(pending->command);
     uint64_t end = 0;
     for (enum op op = 1; op < OP_END; op++)
-        if (pending->parked || op != pending->command->op)
+        if (!reruns || op != pending->command->op)
             end = max_u64(end, doubt_ends[op]);
     for (uint64_t later = number + 1; later < end; later++) {
         const struct pending *other = queue_at(queue, later);
         if (other->in_doubt && other->command->changes &&
-            (pending->parked || other->command != pending->command) &&
+            (!reruns || other->command != pending->command) &&
             repeat_order_matters(footprint, queue_footprint(queue, later)))
             return true;
     }
@@ -164,15 +158,16 @@ void outcome_new_round(struct dibs *client)
     for (uint64_t number = queue->head; number < queue->unsent; number++) {
         struct pending *pending = queue_at(queue, number);
         pending->in_doubt |= number >= queue->awaited;
-        if (pending->in_doubt && changes_names(pending->command))
+        if (pending->in_doubt && repeat_has_effect(pending->command))
             doubt_ends[pending->command->op] = number + 1;
     }
     for (uint64_t number = queue->head; number < queue->unsent; number++) {
         const struct pending *pending = queue_at(queue, number);
         if (pending->ended)
             continue;
-        if (pending->in_doubt && !repeat_is_harmless(queue_footprint(queue, number)))
-            give_up(client, number, "not retried, since without an id it could free a newer claim");
+        const char *risk = pending->in_doubt ? repeat_risk(queue_footprint(queue, number)) : NULL;
+        if (risk)
+            give_up(client, number, risk);
         else if (may_be_overtaken(queue, number, doubt_ends))
             give_up(client, number, overtaken);
     }

@@ -2,66 +2,98 @@
 
 #include "net/codec/frame.h"
 
-enum {
-    PREFIX_LETTERS = 4,
-};
-
-static uint64_t hash_in(uint64_t hash, unsigned char byte)
+static void add_name(struct footprint *footprint, struct sketch name)
 {
-    hash ^= byte;
-    return random_next(&hash);
-}
-
-// Folding changes only the case and spacing of ASCII, while any other character may turn into
-// anything. So the low half of the bits is the name's first letters, as far as they are ASCII, and
-// the high half is a hash that is known only if they all are.
-static void read_name(struct text name, uint64_t *bits, uint64_t *known)
-{
-    uint64_t hash = 0;
-    unsigned letters = 0;
-    *bits = *known = 0;
-    for (size_t i = 0; i < name.length; i++) {
-        unsigned char byte = (unsigned char)name.bytes[i];
-        if (byte > 0x7f)
-            return;
-        if (byte <= ' ')
-            continue;
-        if (byte >= 'A' && byte <= 'Z')
-            byte += 'a' - 'A';
-        hash = hash_in(hash, byte);
-        if (letters < PREFIX_LETTERS) {
-            *bits |= (uint64_t)byte << (8 * letters);
-            *known |= UINT64_C(0xff) << (8 * letters++);
-        }
-    }
-    *bits |= hash << (8 * PREFIX_LETTERS);
-    *known = UINT64_MAX;
-}
-
-// Of several names, only what they all have in common is known.
-static void add_name(struct footprint *footprint, struct text name, bool first)
-{
-    uint64_t bits;
-    uint64_t known;
-    read_name(name, &bits, &known);
-    if (!first)
-        known &= footprint->name_known & ~(bits ^ footprint->name_bits);
-    footprint->name_bits = bits;
-    footprint->name_known = known;
+    struct sketch *last = &footprint->names[FOOTPRINT_SKETCHES - 1];
+    if (footprint->name_count < FOOTPRINT_SKETCHES)
+        footprint->names[footprint->name_count++] = name;
+    else
+        *last = sketch_merge(*last, name);
 }
 
 struct footprint repeat_footprint(const struct command *command, struct text frame)
 {
     struct footprint footprint = {.command = command};
     struct text fields = {frame.bytes + FRAME_HEAD_SIZE, frame.length - FRAME_HEAD_SIZE};
-    size_t names = 0;
     for (struct item field; frame_take(&fields, &field);) {
         if (field.kind == FIELD_NAME)
-            add_name(&footprint, field.body, names++ == 0);
+            add_name(&footprint, sketch_of(field.body));
         for (size_t i = 0; field.kind == FIELD_OWNER && i < field.body.length; i++)
             footprint.owner_hash =
-                hash_in(footprint.owner_hash, (unsigned char)field.body.bytes[i]);
+                sketch_hash_in(footprint.owner_hash, (unsigned char)field.body.bytes[i]);
         footprint.pinned |= field.kind == FIELD_ID;
+        footprint.keyed |= field.kind == FIELD_KEY;
     }
     return footprint;
+}
+
+// SWAP's step is that of its new name.
+static bool only_takes(const struct command *command)
+{
+    enum step step = command->step;
+    return command->op != OP_SWAP &&
+           (step == STEP_CLAIM || step == STEP_RESERVE || step == STEP_CONFIRM);
+}
+
+static bool only_frees(const struct command *command)
+{
+    return command->step == STEP_CANCEL || command->step == STEP_RELEASE;
+}
+
+const char *repeat_risk(const struct footprint *request)
+{
+    const struct command *command = request->command;
+    if (!repeat_has_effect(command) || only_takes(command) || command->op == OP_NSCREATE ||
+        request->keyed || request->pinned)
+        return NULL;
+    if (command->step == STEP_READ)
+        return "not retried, since it could undo a newer change";
+    if (command->options & FIELD_BIT(FIELD_ID))
+        return "not retried, since without an id or a key it could give up a newer holding";
+    return "not retried, since without a key it could give up a newer holding";
+}
+
+bool repeat_answer_stands(const struct footprint *request, enum status status)
+{
+    switch (status) {
+    case STATUS_OK:
+    case STATUS_BADNAME: // every attempt met these, and policy spares a holder's retry
+    case STATUS_NONAMESPACE:
+    case STATUS_KEYREUSED:
+        return true;
+    case STATUS_NO:
+    case STATUS_RATELIMIT:
+        // A key would have recalled a success. CLAIM's no says only who has the name now.
+        return request->keyed || request->command->op == OP_CLAIM ||
+               !repeat_has_effect(request->command);
+    default:
+        return !repeat_has_effect(request->command);
+    }
+}
+
+// One that both frees and takes can clear the way for an earlier one that was refused.
+bool repeat_can_rerun(const struct command *command)
+{
+    return !repeat_has_effect(command) || only_takes(command) || only_frees(command) ||
+           command->op == OP_NSCREATE;
+}
+
+static bool may_share_a_name(const struct footprint *a, const struct footprint *b)
+{
+    for (unsigned i = 0; i < a->name_count; i++)
+        for (unsigned j = 0; j < b->name_count; j++)
+            if (sketch_may_match(a->names[i], b->names[j]))
+                return true;
+    return false;
+}
+
+bool repeat_order_matters(const struct footprint *a, const struct footprint *b)
+{
+    if (!repeat_has_effect(a->command) && !repeat_has_effect(b->command))
+        return false;
+    if (a->command->most_names == 0 && b->command->most_names == 0)
+        return a->command->route == b->command->route;
+    if (a->command == b->command && a->command->op == OP_CLAIM && a->owner_hash == b->owner_hash)
+        return false;
+    return may_share_a_name(a, b);
 }

@@ -1,43 +1,45 @@
-// Which requests may be sent again, and which must keep their order. Any thread.
+// Which requests may be sent again, what a repeat's answer is worth, and which requests must keep
+// their order. Any thread.
 //
-// The client cannot fold names, so it knows only that two names differ or that they may be one.
-// These rules are asked only after a fault, and cost a healthy pipeline nothing.
+// These rules are asked only after a fault, and cost a healthy pipeline nothing. They go by the
+// command table, and take a command that they know nothing else of for one that must not be
+// repeated.
 #pragma once
 
 #include "core/command.h"
+#include "core/status.h"
+#include "net/client/sketch.h"
 
-// What a request touches. Two may share a name unless they differ in a bit that both know.
+enum {
+    FOOTPRINT_SKETCHES = 4,
+};
+
+// What a request touches.
 struct footprint {
     const struct command *command;
-    uint64_t name_bits;
-    uint64_t name_known;
+    struct sketch names[FOOTPRINT_SKETCHES]; // the last stands for any further names too
+    unsigned name_count;
     uint64_t owner_hash;
     bool pinned; // to one holding of the name, by an id
+    bool keyed;
 };
 
 struct footprint repeat_footprint(const struct command *command, struct text frame);
 
-// Whether the command gives a name up, so that a repeat of a success is answered with "no".
-static inline bool repeat_gives_up(const struct command *command)
+// Whether it matters that an attempt took effect. IDs that nobody heard of are only lost.
+static inline bool repeat_has_effect(const struct command *command)
 {
-    return command->changes && (command->reply == REPLY_FLAG || command->reply == REPLY_FLAGS);
+    return command->changes && command->reply != REPLY_IDS;
 }
 
-// Whether a request that may have taken effect can be sent again (P3). An unpinned RELEASE cannot:
-// it would free a claim that its owner has made since.
-static inline bool repeat_is_harmless(const struct footprint *request)
-{
-    return !repeat_gives_up(request->command) || request->pinned;
-}
+// Why a request that may have taken effect is not to be sent again, or NULL if it can be (P3).
+const char *repeat_risk(const struct footprint *request);
+
+// Whether a repeat's answer holds for the attempts before it as well (P4).
+bool repeat_answer_stands(const struct footprint *request, enum status status);
+
+// Whether a run of requests with this command, sent again in order, comes out as it did before.
+bool repeat_can_rerun(const struct command *command);
 
 // Whether the outcome may depend on which of the two comes first.
-static inline bool repeat_order_matters(const struct footprint *a, const struct footprint *b)
-{
-    if ((a->name_bits ^ b->name_bits) & a->name_known & b->name_known)
-        return false;
-    if (a->command->most_names == 0 || b->command->most_names == 0)
-        return false;
-    if (a->command == b->command && a->command->op == OP_CLAIM)
-        return a->owner_hash != b->owner_hash;
-    return a->command->changes || b->command->changes;
-}
+bool repeat_order_matters(const struct footprint *a, const struct footprint *b);

@@ -13,7 +13,7 @@ void wire_put_request(char *to, const struct command *command, const struct dibs
 // Raises the frame's AFTER to at least `id`. A command that takes AFTER is always given one.
 void wire_raise_after(char *frame, const struct command *command, uint64_t id);
 
-// How many flags or IDs the reply must hold.
+// How many names or IDs the reply speaks of.
 size_t wire_reply_count(const struct command *command, const struct dibs_request *request);
 
 // False if the frame is no reply to such a request. An error's message goes to `message`.
