@@ -23,7 +23,7 @@ add_library(client_fixture STATIC daemon.c fixture.c relay.c)
 target_link_libraries(client_fixture PUBLIC dibs_client PkgConfig::cmocka)
 target_compile_definitions(client_fixture PRIVATE DIBSD="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dibsd")
 
-foreach(suite bad_peers calls retries)
+foreach(suite bad_peers calls retries signup signup_retries sketch)
   add_executable(test_client_${suite} test_${suite}.c)
   set_target_properties(test_client_${suite} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -31,6 +31,10 @@ foreach(suite bad_peers calls retries)
   add_test(NAME client.${suite} COMMAND test_client_${suite})
   set_tests_properties(client.${suite} PROPERTIES LABELS client TIMEOUT 300)
 endforeach()
+
+# The library hides its insides, so this test has its own copy.
+target_sources(test_client_sketch PRIVATE ../../net/client/sketch.c)
+target_link_libraries(test_client_sketch PRIVATE dibs_core)
 
 add_dependencies(test_client_calls example_blocking example_blocking_cxx example_loop)
 target_compile_definitions(test_client_calls PRIVATE

@@ -90,6 +90,14 @@ void assert_holder(struct fixture *fixture, const char *name, const char *owner)
         assert_text(reply.owner, owner);
 }
 
+void create_namespace(struct fixture *fixture, const char *ns, const char *settings)
+{
+    struct dibs_request request = {
+        .op = DIBS_NSCREATE, .ns = dibs_string(ns), .settings = dibs_string(settings)};
+    struct dibs_reply reply;
+    assert_int_equal(dibs_call(fixture->direct, &request, &reply), DIBS_OK);
+}
+
 void assert_text(struct dibs_text text, const char *expected)
 {
     assert_int_equal(text.length, strlen(expected));

@@ -45,6 +45,9 @@ void submit(struct fixture *fixture, enum dibs_op op, const char *name, const ch
 uint64_t claim_directly(struct fixture *fixture, const char *name, const char *owner);
 void assert_holder(struct fixture *fixture, const char *name, const char *owner);
 
+// `settings` is JSON.
+void create_namespace(struct fixture *fixture, const char *ns, const char *settings);
+
 void assert_text(struct dibs_text text, const char *expected);
 void assert_contains(const char *text, const char *part);
 void assert_ended(const struct ending *ending, enum dibs_status status, const char *message_part);

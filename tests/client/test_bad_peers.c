@@ -117,12 +117,15 @@ static void garbage_is_never_taken_for_an_answer(void **state) // P4
         enum dibs_op op;
         struct text reply;
     } cases[] = {
-        {DIBS_CLAIM, TEXT("\x01\0\0\0")},                     // a no with no reason
-        {DIBS_CLAIM, TEXT("\0\0\0\0")},                       // a yes with no id
-        {DIBS_CLAIM, TEXT("\0\x05\0\0\x04\x01\0\0\x07")},     // an id of one byte
-        {DIBS_CLAIM, TEXT("\0\x05\0\0\x04\x08\0\0\x07")},     // a field longer than its frame
-        {DIBS_CLAIM, TEXT("\x63\0\0\0")},                     // no such status
-        {DIBS_CLAIM, TEXT("\0\xff\xff\xff")},                 // too long
+        {DIBS_CLAIM, TEXT("\x01\0\0\0")},                 // a no with no reason
+        {DIBS_CLAIM, TEXT("\0\0\0\0")},                   // a yes with no id
+        {DIBS_CLAIM, TEXT("\0\x05\0\0\x04\x01\0\0\x07")}, // an id of one byte
+        {DIBS_CLAIM, TEXT("\0\x05\0\0\x04\x08\0\0\x07")}, // a field longer than its frame
+        {DIBS_CLAIM, TEXT("\x63\0\0\0")},                 // no such status
+        {DIBS_CLAIM, TEXT("\0\xff\xff\xff")},             // too long
+        // a no for a second name
+        {DIBS_CLAIM,
+         TEXT("\x01\x18\0\0\x81\x08\0\0\x01\0\0\0\0\0\0\0\x86\x08\0\0\x01\0\0\0\0\0\0\0")},
         {DIBS_AVAILABLE, TEXT("\0\x06\0\0\x83\x02\0\0\0\0")}, // a flag too many
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -83,7 +83,7 @@ static void a_resent_release_never_calls_its_own_success_a_no(void **state) // P
     claim_directly(f, "alice", "one");
     relay_pass(&f->relay, DIBS_RELEASE);
     dibs_wait(f->client, 0);
-    assert_ended(&release, DIBS_UNAVAILABLE, "does not hold the name under that id now");
+    assert_ended(&release, DIBS_UNAVAILABLE, "the repeat was refused");
     assert_holder(f, "alice", "one");
 }
 
@@ -163,6 +163,19 @@ static void a_retry_goes_behind_other_names_but_no_spelling_of_its_own(void **st
     assert_false(is_retried_behind(f, "e\u0301t\u00e9", "\u00c9TE\u0301", "two"));
 }
 
+// Whatever the namespace's rule is, since the client does not know it.
+static void a_retry_goes_behind_no_other_form_of_its_domain(void **state)
+{
+    struct fixture *f = *state;
+    assert_true(is_retried_behind(f, "max@example.com", "max@example.org", "two"));
+    assert_true(is_retried_behind(f, "ann@xn--bcher-kva.de", "bob@bücher.de", "two"));
+    assert_false(is_retried_behind(f, "a.de", "A.DE.", "two"));
+    assert_false(is_retried_behind(f, "b.de", "b\u3002de", "two"));
+    assert_false(is_retried_behind(f, "bücher.de", "XN--BCHER-KVA.DE", "two"));
+    assert_false(is_retried_behind(f, "c@xn--mnchen-3ya.de", "c@münchen.de", "two"));
+    assert_false(is_retried_behind(f, "x\uFF4E--kln-sna.de", "köln.de", "two"));
+}
+
 static void requests_for_one_name_that_were_all_turned_away_keep_their_order(void **state)
 {
     struct fixture *f = *state;
@@ -213,7 +226,7 @@ enum {
     HISTORY_QUEUE = 16,
 };
 
-struct step {
+struct turn {
     enum dibs_op op;
     unsigned name;
     unsigned decisions; // how often the daemon saw it
@@ -222,11 +235,11 @@ struct step {
 };
 
 // The letter case spells the step's number, which folding hides from the daemon.
-static void submit_step(struct fixture *f, struct step *steps, unsigned number, uint64_t *random)
+static void submit_step(struct fixture *f, struct turn *steps, unsigned number, uint64_t *random)
 {
     const enum dibs_op ops[] = {DIBS_CLAIM, DIBS_CLAIM, DIBS_RELEASE, DIBS_OWNER};
-    struct step *step = &steps[number];
-    *step = (struct step){ops[random_next(random) % COUNT_OF(ops)],
+    struct turn *step = &steps[number];
+    *step = (struct turn){ops[random_next(random) % COUNT_OF(ops)],
                           (unsigned)(random_next(random) % HISTORY_NAMES)};
     char name[NUMBER_BITS + 2] = {[NUMBER_BITS] = (char)('a' + step->name)};
     for (unsigned bit = 0; bit < NUMBER_BITS; bit++)
@@ -235,13 +248,13 @@ static void submit_step(struct fixture *f, struct step *steps, unsigned number, 
     submit(f, step->op, name, step->op == DIBS_OWNER ? NULL : owner, &step->ending);
 }
 
-static void decide_step(struct fixture *f, struct step *steps, unsigned count, bool reply_is_lost)
+static void decide_step(struct fixture *f, struct turn *steps, unsigned count, bool reply_is_lost)
 {
     unsigned number = 0;
     for (unsigned bit = 0; bit < NUMBER_BITS; bit++)
         number |= (unsigned)(relay_field(&f->relay, FIELD_NAME).bytes[bit] == 'X') << bit;
-    struct step *step = &steps[number];
-    for (const struct step *later = step + 1; later < steps + count; later++)
+    struct turn *step = &steps[number];
+    for (const struct turn *later = step + 1; later < steps + count; later++)
         if (later->name == step->name && later->op != step->op && later->op != DIBS_OWNER)
             assert_int_equal(later->decisions, 0);
     struct text reply = relay_decide(&f->relay);
@@ -251,7 +264,7 @@ static void decide_step(struct fixture *f, struct step *steps, unsigned count, b
         relay_send(&f->relay, reply);
 }
 
-static void run_history(struct fixture *f, struct step *steps, uint64_t random)
+static void run_history(struct fixture *f, struct turn *steps, uint64_t random)
 {
     for (unsigned count = 0; count < HISTORY_LENGTH || dibs_unfinished(f->client) > 0;) {
         while (count < HISTORY_LENGTH && dibs_unfinished(f->client) < HISTORY_QUEUE)
@@ -274,10 +287,10 @@ static void run_history(struct fixture *f, struct step *steps, uint64_t random)
 static void random_faults_never_reorder_a_name_or_hide_a_change(void **state) // P3, P4
 {
     struct fixture *f = *state;
-    static struct step steps[HISTORY_LENGTH];
+    static struct turn steps[HISTORY_LENGTH];
     unsigned seen[DIBS_FULL] = {0};
     run_history(f, steps, 1);
-    for (const struct step *step = steps; step < steps + HISTORY_LENGTH; step++) {
+    for (const struct turn *step = steps; step < steps + HISTORY_LENGTH; step++) {
         enum dibs_status status = step->ending.status;
         assert_int_not_equal(step->ending.place, 0);
         seen[status]++;
@@ -303,6 +316,7 @@ int main(void)
         FIXTURE_TEST(tryagain_leaves_a_release_in_no_doubt),
         FIXTURE_TEST(a_claim_is_not_resent_behind_the_release_that_followed_it),
         FIXTURE_TEST(a_retry_goes_behind_other_names_but_no_spelling_of_its_own),
+        FIXTURE_TEST(a_retry_goes_behind_no_other_form_of_its_domain),
         FIXTURE_TEST(requests_for_one_name_that_were_all_turned_away_keep_their_order),
         FIXTURE_TEST(ids_keep_rising_on_a_new_connection),
         FIXTURE_TEST(random_faults_never_reorder_a_name_or_hide_a_change),
