@@ -4,38 +4,16 @@ import codecs
 import json
 import os
 import pty
-import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pytest
 
+from harness.cli import Cli
 from harness.daemon import program, run
 from harness.ids import DEFAULT, now_ms, rising
 from harness.waiting import PATIENCE_S, wait_until
 
 NAMES = ["alice", "Zoë", "李雷", "ann lee", "𠮷田"]
-
-
-class Cli:
-    def __init__(self, daemon, ns="default"):
-        self.command = [program("dibs"), "--server", daemon.address, "-n", ns]
-
-    def __call__(self, *arguments, exits=0, **options):
-        result = run(*self.command, *arguments, **options)
-        assert result.returncode == exits, result
-        return result
-
-    def json(self, *arguments, **options):
-        return json.loads(self("--json", *arguments, **options).stdout)
-
-    @contextmanager
-    def running(self, *arguments, **options):
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        with subprocess.Popen([*self.command, *arguments], **pipes | options) as process:
-            try:
-                yield process
-            finally:
-                process.kill()
 
 
 @pytest.fixture
@@ -162,6 +140,15 @@ def test_options_go_anywhere_and_end_at_two_dashes(shared_daemon, ns, dibs):
         (["claim", "--file", "-"], "usage: dibs claim --file FILE OWNER"),
         (["release", "alice", "one", "--id", "0"], "--id must be"),
         (["release", "alice", "one", "--id="], "--id must be"),
+        (["reserve", "alice", "one"], "usage: dibs reserve NAME OWNER --ttl TIME"),
+        (["reserve", "alice", "one", "--ttl", "15"], "--ttl must be a time"),
+        (["reserve", "alice", "one", "--ttl", "0"], "--ttl must be a time"),
+        (["confirm", "alice", "one", "--client", "c"], "--client does not go"),
+        (["lookup", "alice", "--force"], "--force does not go"),
+        (["swap", "a", "b", "c", "one"], "usage: dibs swap OLD NEW OWNER"),
+        (["claim-suffix", "ann", "one", "--digits", "x"], "--digits must be"),
+        (["mclaim", "one", "default", "alice"], "--namespace does not go"),
+        (["namespace"], "'namespace create' or 'namespace set'"),
         (["available"], "usage: dibs available NAME..."),
         (["available", *map(str, range(1025))], "at most 1024"),
         (["id", "0"], "COUNT must be"),
@@ -182,15 +169,18 @@ def test_a_wrong_request_exits_2_with_its_cause(dibs, arguments, cause):
     assert cause in dibs.json(*arguments, exits=2)["message"]
 
 
-def test_help_covers_every_command(dibs):
+def test_help_covers_every_command(shared_daemon):
+    dibs = Cli(shared_daemon, None)
     overview = dibs("--help").stdout
     assert dibs(exits=2).stderr == dibs("help").stdout == overview
     listing = overview.split("Commands")[1].split("\n\n")[0].splitlines()[1:]
-    usages = [line.strip().split("  ")[0] for line in listing]
+    usages = [line.strip().split("  ")[0] for line in listing if not line.startswith("   ")]
     assert {"claim --file FILE OWNER", "id [COUNT]", "id decode ID", "clock accept"} < set(usages)
     for usage in usages:
         assert f"Usage: dibs {usage}\n" in dibs(usage.split()[0], "--help").stdout
     assert "--id ID" in dibs("help", "release").stdout
+    assert "--preset" in dibs("namespace", "--help").stdout
+    assert "--preset" not in dibs("namespace", "set", "--help").stdout
 
 
 def test_no_daemon_is_not_a_no(daemon):  # P4

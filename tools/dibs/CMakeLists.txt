@@ -1,5 +1,6 @@
 add_executable(dibs
-  ask.c claim_file.c decode.c help.c invocation.c lines.c main.c output.c verbs.c)
+  answer.c ask.c claim_file.c decode.c help.c invocation.c lines.c main.c options.c output.c
+  question.c settings.c table.c verbs.c)
 target_link_libraries(dibs PRIVATE dibs_client dibs_core PkgConfig::jansson)
 dibs_strict(dibs)
 install(TARGETS dibs)

@@ -3,9 +3,9 @@
 #include "tools/dibs/help.h"
 #include "tools/dibs/lines.h"
 #include "tools/dibs/output.h"
+#include "tools/dibs/table.h"
 #include "tools/dibs/verbs.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -38,7 +38,6 @@ struct ticket {
 
 struct job {
     const struct invocation *invocation;
-    const char *label; // of the file, in messages
     struct dibs *client;
     struct dibs_request request;
     struct ticket *spare;
@@ -106,7 +105,7 @@ static void record(struct job *job, const struct line *line, enum result result,
     if (result == RESULT_REFUSED) {
         clear_progress(job);
         (void)fputs("dibs: ", stderr);
-        output_text(stderr, text_of(job->label));
+        output_text(stderr, text_of(job->lines.label));
         (void)fprintf(stderr, ":%" PRIu64 ": '", line->number);
         output_text(stderr, line->text);
         (void)fputs("': ", stderr);
@@ -203,23 +202,21 @@ static void run(struct job *job)
 static enum status start(struct job *job, const struct invocation *invocation)
 {
     const char *path = invocation->options[OPTION_FILE];
-    bool is_stdin = strcmp(path, "-") == 0;
     if (invocation->operand_count != 1)
         return help_wrong_operands(invocation->verb, &job->fault);
-    job->lines.fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat file;
-    if (job->lines.fd < 0 || fstat(job->lines.fd, &file) != 0)
-        return FAIL(&job->fault, STATUS_ERR, "cannot open '%.300s': %m", path);
+    TRY(lines_open(&job->lines, path, &job->fault));
 
     job->invocation = invocation;
-    job->label = is_stdin ? "stdin" : path;
-    job->size = S_ISREG(file.st_mode) ? file.st_size : 0;
+    struct stat file;
+    job->size = fstat(job->lines.fd, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
     job->shows_progress = isatty(STDERR_FILENO) && !isatty(job->lines.fd) &&
                           !(invocation->options[OPTION_EACH] && isatty(STDOUT_FILENO));
     job->request = (struct dibs_request){
         .op = DIBS_CLAIM,
         .ns = dibs_string(invocation->options[OPTION_NAMESPACE]),
         .owner = dibs_string(invocation->operands[0]),
+        .key = dibs_string(invocation->options[OPTION_KEY]),
+        .force = invocation->options[OPTION_FORCE],
     };
     for (size_t i = 0; i < COUNT_OF(job->tickets); i++) {
         job->tickets[i].job = job;
@@ -241,7 +238,7 @@ static enum exit_code report(const struct job *job)
     if (invocation->options[OPTION_EACH] && !invocation->options[OPTION_JSON])
         json_decref(totals); // it would spoil the columns
     else
-        output_object(invocation, totals);
+        table_or_json(invocation, totals);
 
     if (job->stopped != STATUS_OK) {
         output_complain(job->fault.text);

@@ -2,6 +2,7 @@
 #include "core/ids.h"
 #include "tools/dibs/help.h"
 #include "tools/dibs/output.h"
+#include "tools/dibs/table.h"
 #include "tools/dibs/verbs.h"
 
 #include <time.h>
@@ -48,7 +49,7 @@ enum exit_code verb_decode_id(const struct invocation *invocation)
     enum status status = decode(invocation, &parts, &fault);
     if (status != STATUS_OK)
         return output_error(invocation, status, fault.text);
-    output_object(invocation,
+    table_or_json(invocation,
                   json_pack("{so sI sI sI}", "time", time_of(parts.unix_ms), "unix_ms",
                             (json_int_t)parts.unix_ms, "worker", (json_int_t)parts.worker,
                             "sequence", (json_int_t)parts.sequence));

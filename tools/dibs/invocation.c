@@ -1,5 +1,7 @@
 #include "tools/dibs/invocation.h"
 
+#include "core/duration.h"
+
 #include <getopt.h>
 #include <inttypes.h>
 
@@ -12,9 +14,19 @@ bool verb_takes(const struct verb *verb, enum option_id option)
 {
     const struct command *command = command_by_op(verb->op);
     enum field field = option_table[option].field;
+    if (option == OPTION_NAMESPACE && verb->ns_operand)
+        return false;
     if (option_table[option].common || ((verb->needs | verb->options) & OPTION_BIT(option)))
         return true;
     return command && (command->options & FIELD_BIT(field));
+}
+
+bool verb_has_operand(const struct verb *verb, enum field field)
+{
+    for (enum option_id id = 0; id < OPTION_END; id++)
+        if (verb->options & OPTION_BIT(id) && option_table[id].field == field)
+            return false;
+    return field == FIELD_NAMESPACE ? verb->ns_operand : field != FIELD_NONE;
 }
 
 // OPTION_END if getopt's code stands for none.
@@ -89,10 +101,24 @@ static void drop_words(struct invocation *invocation, size_t count)
     invocation->operand_count -= count;
 }
 
+static enum status offer_subnames(const char *name, struct fault *fault)
+{
+    const char *before = "the command is";
+    struct fault so_far = {""};
+    for (const struct verb *verb = verb_table; verb->name; verb++) {
+        if (strcmp(verb->name, name) != 0)
+            continue;
+        fault_describe(fault, "%s%s '%s %s'", so_far.text, before, name, verb->subname);
+        so_far = *fault;
+        before = " or";
+    }
+    return STATUS_ERR;
+}
+
 // Of the verbs that fit, the one that asks for more is meant.
 static enum status find_verb(struct invocation *invocation, struct fault *fault)
 {
-    unsigned given = 0;
+    uint64_t given = 0;
     for (unsigned id = 0; id < OPTION_END; id++)
         given |= invocation->options[id] ? OPTION_BIT(id) : 0;
     const struct verb *namesake = NULL;
@@ -104,6 +130,7 @@ static enum status find_verb(struct invocation *invocation, struct fault *fault)
             (verb->needs & given) == verb->needs)
             invocation->verb = verb;
     }
+    invocation->has_subname = invocation->verb && invocation->verb->subname;
     if (!invocation->verb && invocation->options[OPTION_HELP])
         invocation->verb = namesake;
     char excerpt[TEXT_EXCERPT_SIZE];
@@ -111,8 +138,8 @@ static enum status find_verb(struct invocation *invocation, struct fault *fault)
         return FAIL(fault, STATUS_ERR, "'%s' is not a command",
                     text_excerpt(text_of(invocation->operands[0]), excerpt));
     if (!invocation->verb)
-        return FAIL(fault, STATUS_ERR, "the command is '%s %s'", namesake->name, namesake->subname);
-    drop_words(invocation, min_u64(invocation->verb->subname ? 2 : 1, invocation->operand_count));
+        return offer_subnames(namesake->name, fault);
+    drop_words(invocation, invocation->has_subname ? 2 : 1);
     return STATUS_OK;
 }
 
@@ -146,22 +173,14 @@ enum status invocation_number(const char *what, const char *digits, uint64_t lea
     return STATUS_OK;
 }
 
-static enum status read_timeout(const char *duration, uint32_t *ms, struct fault *fault)
+enum status invocation_duration(const char *what, const char *duration, uint64_t *ms,
+                                struct fault *fault)
 {
-    static const struct {
-        const char *suffix;
-        uint32_t ms;
-    } units[] = {{"ms", 1}, {"s", 1000}, {"", 1000}, {"m", 60 * 1000}, {"h", 3600 * 1000}};
-    struct text digits = {duration, strspn(duration, "0123456789")};
-    uint64_t number;
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (strcmp(duration + digits.length, units[i].suffix) == 0 &&
-            text_to_number(digits, &number) && number > 0 &&
-            !__builtin_mul_overflow(number, units[i].ms, ms))
-            return STATUS_OK;
     char excerpt[TEXT_EXCERPT_SIZE];
-    return FAIL(fault, STATUS_ERR, "--timeout must be a time such as 500ms, 10s or 5m, not '%s'",
-                text_excerpt(text_of(duration), excerpt));
+    if (!duration_parse(text_of(duration), ms) || *ms == 0)
+        return FAIL(fault, STATUS_ERR, "%s must be a time such as 500ms, 10s, 15m or 2d, not '%s'",
+                    what, text_excerpt(text_of(duration), excerpt));
+    return STATUS_OK;
 }
 
 enum status invocation_connect(const struct invocation *invocation, const char *timeout,
@@ -171,6 +190,12 @@ enum status invocation_connect(const struct invocation *invocation, const char *
     struct dibs_options options = {.server = invocation->options[OPTION_SERVER]};
     if (invocation->options[OPTION_TIMEOUT])
         timeout = invocation->options[OPTION_TIMEOUT];
-    TRY(read_timeout(timeout, &options.timeout_ms, fault));
+    uint64_t timeout_ms;
+    uint64_t seconds;
+    if (text_to_number(text_of(timeout), &seconds) && seconds > 0)
+        timeout_ms = min_u64(seconds, UINT32_MAX) * 1000;
+    else
+        TRY(invocation_duration("--timeout", timeout, &timeout_ms, fault));
+    options.timeout_ms = (uint32_t)min_u64(timeout_ms, UINT32_MAX);
     return (enum status)dibs_open(client, &options, fault->text);
 }

@@ -3,11 +3,21 @@
 #include "tools/dibs/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {
     LONGEST_MARK = 4,
 };
+
+enum status lines_open(struct lines *lines, const char *path, struct fault *fault)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    lines->label = is_stdin ? "stdin" : path;
+    lines->fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    return lines->fd >= 0 ? STATUS_OK : FAIL(fault, STATUS_ERR, "cannot open '%.300s': %m", path);
+}
 
 // ICU also knows marks that are plain ASCII, such as UTF-7's, and those are more likely names.
 static bool may_have_mark(struct text start)
@@ -63,6 +73,12 @@ enum status lines_read(struct lines *lines, struct fault *fault)
         return FAIL(fault, STATUS_ERR, "cannot decode the file (%s); save it as UTF-8",
                     u_errorName(error));
     return STATUS_OK;
+}
+
+enum status lines_await(struct lines *lines, struct fault *fault)
+{
+    (void)poll(&(struct pollfd){.fd = lines->fd, .events = POLLIN}, 1, -1);
+    return lines_read(lines, fault);
 }
 
 // Moves bytes into the line. True once it is whole.
@@ -124,6 +140,8 @@ bool lines_next(struct lines *lines, struct line *line)
 
 void lines_close(struct lines *lines)
 {
+    if (lines->fd > STDIN_FILENO)
+        close(lines->fd);
     ucnv_close(lines->source);
     ucnv_close(lines->utf8);
 }

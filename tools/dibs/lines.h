@@ -20,9 +20,10 @@ struct line {
     const char *flaw; // why it is not a line of text; NULL if it is
 };
 
-// Starts as zeros, but for `fd`.
+// Starts as zeros.
 struct lines {
     int fd;
+    const char *label;         // of the file, in messages
     bool ended;                // the file has no more
     bool started;              // its encoding is known
     UConverter *source, *utf8; // NULL for a file in UTF-8
@@ -37,8 +38,14 @@ struct lines {
     bool after_cr;
 };
 
+// `path` is - for standard input.
+MUST_CHECK enum status lines_open(struct lines *lines, const char *path, struct fault *fault);
+
 // Reads once, which blocks unless the file is ready. Call it only when lines_next has no line.
 MUST_CHECK enum status lines_read(struct lines *lines, struct fault *fault);
+
+// lines_read for a caller with no event loop: it waits even if the file does not block.
+MUST_CHECK enum status lines_await(struct lines *lines, struct fault *fault);
 
 // Gives the next line that is not blank. False if what has been read holds no more.
 bool lines_next(struct lines *lines, struct line *line);

@@ -1,6 +1,7 @@
 // dibs, the command line. docs/cli.md is its manual.
 #include "tools/dibs/help.h"
 #include "tools/dibs/output.h"
+#include "tools/dibs/verbs.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -35,10 +36,10 @@ static enum exit_code run(int argc, char **argv)
         return wants_help ? EXIT_YES : EXIT_WRONG;
     }
     if (wants_help) {
-        help_verb(invocation.verb);
+        help_verb(invocation.verb, invocation.has_subname);
         return EXIT_YES;
     }
-    return invocation.verb->run(&invocation);
+    return (invocation.verb->run ? invocation.verb->run : verb_ask)(&invocation);
 }
 
 int main(int argc, char **argv)

@@ -7,7 +7,6 @@
 
 enum {
     KEY_SIZE = 64,
-    KEY_COLUMN = 14,
 };
 
 // Takes a character off the text, and gives it with its bytes. It is negative if they are invalid.
@@ -49,7 +48,7 @@ void output_text(FILE *to, struct text text)
     }
 }
 
-static void *must(void *allocation)
+void *output_must(void *allocation)
 {
     if (!allocation) {
         output_complain("out of memory");
@@ -61,13 +60,13 @@ static void *must(void *allocation)
 json_t *output_json_text(struct text text)
 {
     const struct text replacement = TEXT("\uFFFD");
-    char *valid = must(malloc(text.length * replacement.length + 1));
+    char *valid = output_must(malloc(text.length * replacement.length + 1));
     char *end = valid;
     for (struct text bytes; text.length > 0;) {
         bool invalid = take_character(&text, &bytes) < 0;
         end = text_copy(end, invalid ? replacement : bytes);
     }
-    json_t *string = must(json_stringn(valid, (size_t)(end - valid)));
+    json_t *string = output_must(json_stringn(valid, (size_t)(end - valid)));
     free(valid);
     return string;
 }
@@ -79,7 +78,7 @@ void output_set_text(json_t *object, const char *key, struct text text)
         return;
     char hex_key[KEY_SIZE];
     (void)snprintf(hex_key, sizeof hex_key, "%s_hex", key);
-    char *hex = must(malloc(2 * text.length + 1));
+    char *hex = output_must(malloc(2 * text.length + 1));
     for (size_t i = 0; i < text.length; i++)
         (void)snprintf(hex + 2 * i, 3, "%02x", (unsigned char)text.bytes[i]);
     json_object_set_new(object, hex_key, json_stringn(hex, 2 * text.length));
@@ -88,68 +87,15 @@ void output_set_text(json_t *object, const char *key, struct text text)
 
 json_t *output_json_id(uint64_t id)
 {
-    return must(json_sprintf("%" PRIu64, id));
+    return output_must(json_sprintf("%" PRIu64, id));
 }
 
 // All in ASCII, since JSON may hold C1 controls and bidirectional overrides as they are.
 void output_json(json_t *object)
 {
-    json_dumpf(must(object), stdout, JSON_ENSURE_ASCII);
+    json_dumpf(output_must(object), stdout, JSON_ENSURE_ASCII);
     putchar('\n');
     json_decref(object);
-}
-
-static void print_value(const json_t *value)
-{
-    if (json_is_string(value))
-        output_text(stdout, (struct text){json_string_value(value), json_string_length(value)});
-    else
-        json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_COMPACT);
-}
-
-// An object shares one line, as key=value.
-static void print_row(const char *key, json_t *value)
-{
-    output_text(stdout, text_of(key));
-    printf("%*s", (int)(KEY_COLUMN - min_u64(strlen(key), KEY_COLUMN - 1)), "");
-    const char *gap = "";
-    const char *name;
-    json_t *member;
-    json_object_foreach(value, name, member)
-    {
-        printf("%s", gap);
-        output_text(stdout, text_of(name));
-        putchar('=');
-        print_value(member);
-        gap = " ";
-    }
-    if (!json_is_object(value))
-        print_value(value);
-    putchar('\n');
-}
-
-void output_table(json_t *object)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value)
-    {
-        if (!json_is_object(json_array_get(value, 0))) {
-            print_row(key, value);
-            continue;
-        }
-        for (size_t i = 0; i < json_array_size(value); i++)
-            print_row(i == 0 ? key : "", json_array_get(value, i));
-    }
-    json_decref(object);
-}
-
-void output_object(const struct invocation *invocation, json_t *object)
-{
-    if (invocation->options[OPTION_JSON])
-        output_json(object);
-    else
-        output_table(object);
 }
 
 void output_complain(const char *message)

@@ -18,10 +18,11 @@ json_t *output_json_text(struct text text);
 // A decimal string, since JavaScript loses integers past 2^53.
 json_t *output_json_id(uint64_t id);
 
-// Each takes the reference, and prints on stdout: one line of JSON, or a table for people.
+// Takes the reference, and prints one line on stdout.
 void output_json(json_t *object);
-void output_table(json_t *object);
-void output_object(const struct invocation *invocation, json_t *object);
+
+// Exits with a complaint if an allocation gave NULL.
+void *output_must(void *allocation);
 
 // Writes "dibs: `message`" on stderr.
 void output_complain(const char *message);

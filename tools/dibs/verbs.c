@@ -1,32 +1,14 @@
 #include "tools/dibs/verbs.h"
 
-const struct option_info option_table[OPTION_END] = {
-    [OPTION_SERVER] = {"server", "HOST:PORT", "The daemon to ask (" DIBS_DEFAULT_SERVER ").",
-                       .common = true},
-    [OPTION_NAMESPACE] = {"namespace", "NS",
-                          "The namespace, or NS/TENANT (" DIBS_DEFAULT_NAMESPACE ").",
-                          FIELD_NAMESPACE, 'n', .common = true},
-    [OPTION_TIMEOUT] = {"timeout", "TIME",
-                        "How long to try each request (" ASK_TIMEOUT "; " FILE_TIMEOUT
-                        " with --file).",
-                        .common = true},
-    [OPTION_FILE] = {"file", "FILE", "Read the names from FILE; - is standard input."},
-    [OPTION_EACH] = {"each", NULL, "Print each line's number, result, id and name."},
-    [OPTION_ID] = {"id", "ID", "Only if the name is held under this id.", FIELD_ID},
-    [OPTION_AFTER] = {"after", "ID", "Give only IDs that are greater than this one.", FIELD_AFTER},
-    [OPTION_EPOCH] = {"epoch", "MS", "The IDs' epoch, in Unix milliseconds (2026-01-01 UTC)."},
-    [OPTION_BITS] = {"bits", "T,W,S", "The bits of time, worker and sequence (41,10,12)."},
-    [OPTION_JSON] = {"json", NULL, "Print the result, or the error, as JSON.", .common = true},
-    [OPTION_HELP] = {"help", NULL, "Show this help.", .letter = 'h', .common = true},
-    [OPTION_VERSION] = {"version", NULL, "Show the version.", .common = true},
-};
+#define PAIRS "Each of up to 16 names follows its own namespace: users alice emails a@example.com\n"
+#define NEEDS_KEY "If the reply is lost, the request is repeated only with --key."
+#define NEEDS_ID_OR_KEY "If the reply is lost, the request is repeated only with --id or --key."
 
 const struct verb verb_table[] = {
     {
         .name = "claim",
-        .details = "Prints the claim's id, or exits 1 if another owner has the name. The holder\n"
-                   "may repeat it, and gets the same id.",
-        .run = verb_ask,
+        .details = "Prints the claim's id, or exits 1 if the name is taken. The holder may repeat\n"
+                   "it, and gets the same id. It makes the owner's own reservation final.",
         .op = OP_CLAIM,
     },
     {
@@ -43,24 +25,103 @@ const struct verb verb_table[] = {
         .options = OPTION_BIT(OPTION_EACH),
     },
     {
+        .name = "reserve",
+        .operands = "NAME OWNER --ttl TIME",
+        .details = "Prints the reservation's id, or exits 1 if the name is taken. The holder may\n"
+                   "repeat it to move the deadline later.",
+        .op = OP_RESERVE,
+        .options = OPTION_BIT(OPTION_TTL),
+    },
+    {
+        .name = "confirm",
+        .details =
+            "Prints the id, which stays the same. Exits 1 if the reservation has run out or\n"
+            "was never the owner's.",
+        .op = OP_CONFIRM,
+    },
+    {
+        .name = "cancel",
+        .details = "Exits 1 if the owner has no such reservation.\n" NEEDS_ID_OR_KEY,
+        .op = OP_CANCEL,
+    },
+    {
         .name = "release",
-        .details = "Exits 1 if the owner does not hold it. If the reply is lost, the request is\n"
-                   "repeated only with --id: without one it could free a newer claim.",
-        .run = verb_ask,
+        .details = "Frees a claim or a reservation. Exits 1 if the owner does not hold "
+                   "it.\n" NEEDS_ID_OR_KEY,
         .op = OP_RELEASE,
     },
-    {.name = "owner", .details = "Exits 1 if nobody has.", .run = verb_ask, .op = OP_OWNER},
+    {
+        .name = "swap",
+        .operands = "OLD NEW OWNER",
+        .details = "Prints the new name's id. A change of spelling alone keeps the id.\n" NEEDS_KEY,
+        .op = OP_SWAP,
+    },
+    {
+        .name = "transfer",
+        .operands = "NAME FROM TO",
+        .details = "Prints the new id, or exits 1 if neither FROM nor TO holds the "
+                   "name.\n" NEEDS_ID_OR_KEY,
+        .op = OP_TRANSFER,
+    },
+    {
+        .name = "claim-suffix",
+        .operands = "STEM OWNER",
+        .details = "Prints the name and its id, with a tab between. The owner may repeat it, and\n"
+                   "gets the same name. Exits 1 if every number is taken.",
+        .op = OP_CLAIMSUFFIX,
+    },
+    {
+        .name = "mclaim",
+        .operands = "OWNER (NS NAME)...",
+        .details = PAIRS "Prints an id for each, or exits 1 and says which one is taken.",
+        .op = OP_MCLAIM,
+        .ns_operand = true,
+    },
+    {
+        .name = "mreserve",
+        .operands = "OWNER (NS NAME)... --ttl TIME",
+        .details = PAIRS "Prints an id for each, or exits 1 and says which one is taken.",
+        .op = OP_MRESERVE,
+        .ns_operand = true,
+        .options = OPTION_BIT(OPTION_TTL),
+    },
+    {
+        .name = "mconfirm",
+        .operands = "OWNER (NS NAME)...",
+        .details =
+            PAIRS "Prints an id for each, or exits 1 and says which one the owner does not hold.",
+        .op = OP_MCONFIRM,
+        .ns_operand = true,
+    },
+    {
+        .name = "mcancel",
+        .operands = "OWNER (NS NAME)...",
+        .details =
+            PAIRS "Prints yes or no for each, and exits 1 unless all were given up.\n" NEEDS_KEY,
+        .list = "cancelled",
+        .op = OP_MCANCEL,
+        .ns_operand = true,
+    },
+    {
+        .name = "mrelease",
+        .operands = "OWNER (NS NAME)...",
+        .details =
+            PAIRS "Prints yes or no for each, and exits 1 unless all were given up.\n" NEEDS_KEY,
+        .list = "released",
+        .op = OP_MRELEASE,
+        .ns_operand = true,
+    },
+    {.name = "owner", .details = "Exits 1 if nobody has.", .op = OP_OWNER},
     {.name = "lookup",
-     .details = "Exits 1 if it is not claimed.",
-     .run = verb_ask,
+     .details = "Exits 1 if it is neither claimed nor reserved.",
      .op = OP_LOOKUP},
     {
         .name = "available",
         .details = "Prints yes or no for each name, and exits 1 unless all are available.",
-        .run = verb_ask,
+        .list = "available",
         .op = OP_AVAILABLE,
     },
-    {.name = "id", .details = "Prints one to a line.", .run = verb_ask, .op = OP_NEXTID},
+    {.name = "id", .details = "Prints one to a line.", .op = OP_NEXTID},
     {
         .name = "id",
         .subname = "decode",
@@ -72,10 +133,45 @@ const struct verb verb_table[] = {
         .options = OPTION_BIT(OPTION_EPOCH) | OPTION_BIT(OPTION_BITS),
     },
     {
+        .name = "namespace",
+        .subname = "create",
+        .details = "Prints its policy. The preset, the folding and the look-alike guard are fixed\n"
+                   "for good. It is safe to repeat with the same settings.",
+        .op = OP_NSCREATE,
+        .ns_operand = true,
+        .options = OPTION_BITS_FROM(OPTION_PRESET, OPTION_RESERVE_RATE),
+    },
+    {
+        .name = "namespace",
+        .subname = "set",
+        .operands = "NS --SETTING VALUE...",
+        .details = "Prints the new policy. What is not given stays as it is, and so do the names\n"
+                   "that are held already.",
+        .op = OP_NSSET,
+        .ns_operand = true,
+        .options = OPTION_BITS_FROM(OPTION_MIN_LENGTH, OPTION_RESERVE_RATE),
+    },
+    {
+        .name = "namespace",
+        .subname = "list",
+        .details = "With NS, it shows the allowed characters and the reserved words too.",
+        .list = "namespaces",
+        .op = OP_NSLIST,
+        .ns_operand = true,
+    },
+    {
+        .name = "top",
+        .subname = "clients",
+        .details =
+            "Counts the reservations that were made with --client since the daemon started.\n"
+            "The counts are estimates.",
+        .list = "clients",
+        .op = OP_TOPCLIENTS,
+    },
+    {
         .name = "status",
         .details =
             "If 'partial' is true, a shard is out of service and is missing from the totals.",
-        .run = verb_ask,
         .op = OP_STATUS,
     },
     {
@@ -83,7 +179,6 @@ const struct verb verb_table[] = {
         .subname = "accept",
         .details =
             "Check the machine's clock first: the daemon's never goes back. Prints the status.",
-        .run = verb_ask,
         .op = OP_ACCEPTCLOCK,
     },
     {0},

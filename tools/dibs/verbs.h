@@ -3,9 +3,6 @@
 
 #include "tools/dibs/invocation.h"
 
-#define ASK_TIMEOUT "5s"
-#define FILE_TIMEOUT "30s"
-
 // One request, made from the operands as the command table describes them.
 enum exit_code verb_ask(const struct invocation *invocation);
 enum exit_code verb_claim_file(const struct invocation *invocation);

@@ -1,0 +1,6 @@
+// A reply as text or JSON, by its shape in the command table.
+#pragma once
+
+#include "tools/dibs/question.h"
+
+enum exit_code answer_show(const struct question *question, const struct dibs_reply *reply);
