@@ -1,5 +1,7 @@
 add_library(dibs_core STATIC
-  address.c clock.c command.c duration.c fold.c hash.c ids.c key.c map.c memory.c record.c rules.c status.c text.c)
+  address.c catalog.c clients.c clock.c command.c confusables.c courier.c deal.c domain.c draft.c
+  duration.c fold.c group.c hash.c holds.c ids.c key.c ledger.c limiter.c map.c memory.c policy.c
+  presets.c punycode.c record.c rules.c saga.c settings.c skeleton.c status.c text.c)
 target_sources(dibs_core PRIVATE
   catalog.c confusables.c domain.c draft.c policy.c presets.c punycode.c settings.c skeleton.c)
 target_link_libraries(dibs_core PUBLIC PkgConfig::icu PkgConfig::jansson PkgConfig::xxhash)

@@ -1,7 +1,7 @@
-// What all of a node's cores agree on about its store. Constant while it serves.
+// What all of a node's cores agree on about its store.
 #pragma once
 
-#include "core/fold.h"
+#include "core/catalog.h"
 #include "core/ids.h"
 #include "core/map.h"
 
@@ -14,4 +14,6 @@ struct charter {
     uint64_t last_worker;
     unsigned shard_count;
     struct map *map;
+    // The steward may replace this. A core uses what it has read for one turn at most.
+    struct catalog *_Atomic catalog;
 };

@@ -6,6 +6,7 @@
 #include "core/list.h"
 
 struct host;
+struct request;
 
 // Work that leaves the core, and comes back to it.
 struct task {
@@ -30,11 +31,16 @@ struct host {
     void (*offload)(struct host *host, enum lane lane, struct task *task);
     // Returns answered requests to their origins, and empties the list.
     void (*answer)(struct host *host, struct list *requests);
+    // Sends a message to the shard that has its hash.
+    void (*send)(struct host *host, struct request *message);
+    // Finishes the task once every core has let go of what it saw of the charter until now.
+    void (*tour)(struct host *host, struct task *task);
 };
 
 // A shard, as its core sees it.
 struct guest {
     struct host *host;
+    uint16_t core;               // set by the host
     struct list inbox;           // of requests
     bool stopping;               // set by the host, once no more requests will come
     bool stopped;                // set by the guest, once nothing of it is under way

@@ -8,3 +8,12 @@ uint64_t key_finish(char *key, size_t length, uint64_t seed)
     store_be64(key + KEY_HASH_AT, hash);
     return hash;
 }
+
+struct text key_qualify(char key[KEY_QUALIFIED_MOST], struct text holder, enum facet facet,
+                        struct text qualifier)
+{
+    char *end = text_copy(key, holder);
+    key[KEY_FACET_AT] = (char)facet;
+    *end++ = '\0'; // which no name holds
+    return (struct text){key, (size_t)(text_copy(end, qualifier) - key)};
+}

@@ -1,10 +1,16 @@
 // The keys of a shard's table and column family. Any thread.
 //
 //   a name's data   'N'  hash:be64  facet:u8  namespace:be16  tenant-length:u8  tenant  name
+//   deadlines       'D'  tick:be64  sequence:be64  part:be64
+//   what stands     'O'
 //   saved hashes    'S'  slice:be16  sequence:be64  part:be64
 //   the marker      'Z'
 //
-// So all that belongs to a name sorts under its hash, and a range is one interval of keys.
+// So all that belongs to a name sorts under its hash, and a range is one interval of keys. These
+// are in tables and journals too, and in RocksDB only inside the value of 'O':
+//
+//   a hold          'H'  hash:be64
+//   an intent       'I'  hash:be64  saga:be64
 #pragma once
 
 #include "core/bytes.h"
@@ -12,7 +18,11 @@
 #include "core/text.h"
 
 enum key_kind {
+    KEY_DEADLINES = 'D',
+    KEY_HOLD = 'H',
+    KEY_INTENT = 'I',
     KEY_NAME = 'N',
+    KEY_STANDING = 'O',
     KEY_SUMMARY = 'S',
     KEY_MARKER = 'Z',
 };
@@ -20,6 +30,11 @@ enum key_kind {
 // Which of a name's records a key is for.
 enum facet {
     FACET_HOLDER = 0,
+    FACET_GROUP = 1, // of look-alikes; it has no name
+    // In these, a 0 and a qualifier follow the name.
+    FACET_RETRY = 2,  // the KEY
+    FACET_FATE = 3,   // the id of a keyed reservation that was confirmed, and has since gone
+    FACET_SUFFIX = 4, // a digest of the owner and the number of digits
 };
 
 enum {
@@ -28,11 +43,17 @@ enum {
     KEY_NAMESPACE_AT = 10,
     KEY_TENANT_AT = 13,
     KEY_MOST = KEY_TENANT_AT + LIMIT_TENANT + LIMIT_NAME,
+    KEY_QUALIFIED_MOST = KEY_MOST + 1 + LIMIT_KEY,
 };
 
 static inline uint64_t key_hash(struct text key)
 {
     return load_be64(key.bytes + KEY_HASH_AT);
+}
+
+static inline uint16_t key_namespace(struct text key)
+{
+    return load_be16(key.bytes + KEY_NAMESPACE_AT);
 }
 
 static inline struct text key_name(struct text key)
@@ -49,6 +70,10 @@ static inline char *key_begin(char *key, uint16_t namespace, struct text tenant)
     *store_be16(key + KEY_NAMESPACE_AT, namespace) = (char)tenant.length;
     return text_copy(key + KEY_TENANT_AT, tenant);
 }
+
+// Writes the key of another facet of a holder's name.
+struct text key_qualify(char key[KEY_QUALIFIED_MOST], struct text holder, enum facet facet,
+                        struct text qualifier);
 
 // Hashes the key's namespace, tenant and name with the store's seed, and writes the hash in.
 uint64_t key_finish(char *key, size_t length, uint64_t seed);

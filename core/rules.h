@@ -4,9 +4,12 @@
 #include "core/ledger.h"
 #include "core/request.h"
 
-// Answers a request about one name, and makes its changes. False, with the request as it was, if a
-// record that it needs is not in memory.
+// Takes a request's step on its one name. False, with nothing changed, if a record that it needs is
+// not in memory.
 MUST_CHECK bool rules_decide(struct ledger *ledger, struct request *request);
+
+// Clears away the record under the request's key, if it has run out. False as above.
+MUST_CHECK bool rules_sweep(struct ledger *ledger, struct request *request);
 
 // Answers NEXTID.
 void rules_issue_ids(struct ledger *ledger, struct request *request);

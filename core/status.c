@@ -45,6 +45,8 @@ const char *reason_word(enum reason reason)
         return "cooling";
     case REASON_LOOK_ALIKE:
         return "look-alike";
+    case REASON_MARKED:
+        break;
     }
     return "unknown";
 }

@@ -26,6 +26,7 @@ enum reason {
     REASON_RESERVED = 4,
     REASON_COOLING = 5,
     REASON_LOOK_ALIKE = 6,
+    REASON_MARKED = 128, // never told: a suffix's mark is not what was expected
 };
 
 // The word for programs that starts an error, such as "BADNAME".

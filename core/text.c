@@ -1,5 +1,7 @@
 #include "core/text.h"
 
+#include <stdio.h>
+
 bool text_is_word(struct text text, const char *word)
 {
     for (size_t i = 0; i < text.length; i++) {
@@ -33,4 +35,18 @@ const char *text_excerpt(struct text text, char excerpt[TEXT_EXCERPT_SIZE])
     }
     *text_copy(excerpt + length, length < text.length ? TEXT("...") : TEXT("")) = '\0';
     return excerpt;
+}
+
+const char *text_escape(struct text text, char *escaped)
+{
+    char *to = escaped;
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char c = (unsigned char)text.bytes[i];
+        if (c >= ' ' && c <= '~' && c != '\\')
+            *to++ = (char)c;
+        else
+            to += sprintf(to, "\\x%02x", c);
+    }
+    *to = '\0';
+    return escaped;
 }

@@ -23,6 +23,19 @@ static inline bool text_equal(struct text a, struct text b)
     return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
 }
 
+static inline struct text text_between(const char *start, const char *end)
+{
+    return (struct text){start, (size_t)(end - start)};
+}
+
+// Splits off the first `length` bytes, which the text must have.
+static inline struct text text_take(struct text *text, size_t length)
+{
+    struct text taken = {text->bytes, length};
+    *text = (struct text){text->bytes + length, text->length - length};
+    return taken;
+}
+
 // Returns the byte after the copy.
 static inline char *text_copy(char *to, struct text text)
 {
@@ -40,3 +53,7 @@ enum {
     TEXT_EXCERPT_SIZE = 48
 };
 const char *text_excerpt(struct text text, char excerpt[TEXT_EXCERPT_SIZE]);
+
+// Writes all of a stranger's text as printable ASCII: any other byte, and a backslash, as \xNN.
+#define TEXT_ESCAPED_SIZE(length) (4 * (length) + 1)
+const char *text_escape(struct text text, char *escaped);

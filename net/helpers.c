@@ -7,6 +7,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+// A chore gives way to its reactor. Any nicer, and other programs could starve a spill.
+enum {
+    CHORE_NICENESS = 5
+};
+
 // NULL once it is time to stop.
 static struct task *next_task(struct helpers *helpers)
 {
@@ -25,9 +30,8 @@ static void *help(void *argument)
 {
     struct helpers *helpers = argument;
     pthread_setname_np(pthread_self(), helpers->lane == LANE_READ ? "dibs-read" : "dibs-chore");
-    // A chore gets the CPU that its reactor leaves; pace.h sees that this is enough.
     if (helpers->lane == LANE_CHORE)
-        (void)setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MAX - 1);
+        (void)setpriority(PRIO_PROCESS, (id_t)gettid(), CHORE_NICENESS);
     for (struct task *task; (task = next_task(helpers)) != NULL;) {
         task->run(task);
         helpers->hand_back(task);

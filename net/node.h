@@ -8,8 +8,13 @@ struct node {
     const struct charter *charter;
     unsigned core_count;
     size_t memory;
-    struct guest *guests[LIMIT_CORES]; // by shard
+    struct guest *guests[LIMIT_CORES + 1]; // by shard, and then the steward
 };
+
+static inline unsigned node_steward(const struct node *node)
+{
+    return node->charter->shard_count;
+}
 
 static inline unsigned node_core_of(const struct node *node, unsigned shard)
 {

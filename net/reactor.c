@@ -65,11 +65,48 @@ static void host_offload(struct host *host, enum lane lane, struct task *task)
 static void host_answer(struct host *host, struct list *requests)
 {
     struct reactor *reactor = reactor_of(host);
-    for (struct request *request; (request = list_pop(requests)) != NULL;)
-        if (request->core == reactor->router.core)
-            request->origin->answered(request->origin, request);
-        else
+    for (struct request *request; (request = list_pop(requests)) != NULL;) {
+        if (request->core != reactor->router.core) {
             list_push_front(&reactor->answers_out[request->core], &request->link);
+            continue;
+        }
+        reactor->router.stirred |= request->phase != PHASE_CALL;
+        request->origin->answered(request->origin, request);
+    }
+}
+
+static void host_send(struct host *host, struct request *message)
+{
+    router_send_by_hash(&reactor_of(host)->router, message);
+}
+
+struct tour {
+    struct task visit;
+    struct task *task;
+};
+
+static void go_on_with_tour(struct task *visit)
+{
+    struct tour *tour = CONTAINER_OF(visit, struct tour, visit);
+    struct reactor *here = reactor_of(visit->home);
+    if (here->router.core + 1 < here->crew->node.core_count) {
+        visit->home = &here->crew->reactors[here->router.core + 1]->host;
+        reactor_post(visit);
+        return;
+    }
+    reactor_post(tour->task);
+    free(tour);
+}
+
+// Tasks are finished between turns.
+static void host_tour(struct host *host, struct task *task)
+{
+    task->home = host;
+    task->offloaded = false;
+    struct tour *tour = allocate(sizeof *tour);
+    *tour = (struct tour){
+        {.finish = go_on_with_tour, .home = &reactor_of(host)->crew->reactors[0]->host}, task};
+    reactor_post(&tour->visit);
 }
 
 static void listen_for_bell(struct reactor *reactor)
@@ -90,7 +127,7 @@ enum status reactor_open(struct crew *crew, unsigned core, size_t front_memory, 
 {
     struct reactor *reactor = allocate_aligned(_Alignof(struct reactor), sizeof *reactor);
     *reactor = (struct reactor){
-        .host = {host_write, host_offload, host_answer},
+        .host = {host_write, host_offload, host_answer, host_send, host_tour},
         .crew = crew,
         .router = {.node = &crew->node, .core = core},
         .ringing = {on_bell},
@@ -112,6 +149,7 @@ void reactor_take_guest(struct reactor *reactor, unsigned shard, struct guest *g
 {
     reactor->router.guests[shard] = guest;
     guest->host = &reactor->host;
+    guest->core = (uint16_t)reactor->router.core;
 }
 
 void reactor_close(struct reactor *reactor)
@@ -186,15 +224,15 @@ static uint64_t turn(struct reactor *reactor, struct instant now, bool *stopped)
     bool stopping = *stopped = wind_down(reactor);
     // Other cores can start on their requests while this one decides its own.
     send_mail(reactor);
+    reactor->router.stirred = false;
     uint64_t due_us = NEVER;
-    for (unsigned shard = reactor->router.core; shard < node->charter->shard_count;
+    for (unsigned shard = reactor->router.core; shard <= node_steward(node);
          shard += node->core_count) {
         struct guest *guest = reactor->router.guests[shard];
         guest->stopping = stopping;
         due_us = min_u64(due_us, guest->turn(guest, now));
         *stopped &= guest->stopped;
     }
-    uint64_t sent = reactor->router.sent;
     due_us = min_u64(due_us, front_turn(&reactor->front));
     if (reactor->listener != NULL)
         due_us = min_u64(due_us, listener_turn(reactor->listener, now.monotonic_us));
@@ -202,7 +240,7 @@ static uint64_t turn(struct reactor *reactor, struct instant now, bool *stopped)
     *stopped &= reactor->front.connections == NULL;
     bool just_drained =
         reactor->front.stop_by_us != 0 && !reactor->drained && reactor->front.connections == NULL;
-    return reactor->router.sent != sent || just_drained ? 0 : due_us;
+    return reactor->router.stirred || just_drained ? 0 : due_us;
 }
 
 static void await(struct reactor *reactor, uint64_t now_us, uint64_t due_us, uint64_t busy_us)

@@ -8,18 +8,23 @@
 struct router {
     const struct node *node;
     unsigned core;
-    uint64_t sent;
-    struct guest *guests[LIMIT_CORES]; // by shard; NULL where another core runs it
-    struct list outboxes[LIMIT_CORES]; // by core, newest first; the reactor posts them
+    bool stirred; // one of this core's guests has been given something since its last turn began
+    struct guest *guests[LIMIT_CORES + 1]; // by shard; NULL where another core runs it
+    struct list outboxes[LIMIT_CORES];     // by core, newest first; the reactor posts them
 };
 
 static inline void router_send(struct router *router, struct request *request, unsigned shard)
 {
-    router->sent++;
     request->core = (uint16_t)router->core;
     request->shard = (uint16_t)shard;
+    router->stirred |= router->guests[shard] != NULL;
     if (router->guests[shard] != NULL)
         list_push(&router->guests[shard]->inbox, &request->link);
     else
         list_push_front(&router->outboxes[node_core_of(router->node, shard)], &request->link);
+}
+
+static inline void router_send_by_hash(struct router *router, struct request *request)
+{
+    router_send(router, request, map_find(router->node->charter->map, request->hash)->shard);
 }

@@ -42,7 +42,7 @@ enum status server_start(struct server *server, struct fault *fault)
 {
     struct crew *crew = &server->crew;
     const struct node *node = &crew->node;
-    for (unsigned shard = 0; shard < node->charter->shard_count; shard++)
+    for (unsigned shard = 0; shard <= node_steward(node); shard++)
         reactor_take_guest(crew->reactors[node_core_of(node, shard)], shard, node->guests[shard]);
     TRY(helpers_start(&crew->helpers[LANE_READ], LANE_READ, READERS_PER_CORE * node->core_count,
                       reactor_post, fault));

@@ -5,12 +5,11 @@ enum {
     OP_LITERAL = 0
 };
 
-void session_add(struct session *session, struct request *request, size_t bytes, size_t reply_room)
+void session_add(struct session *session, struct request *request, size_t room)
 {
-    pool_take(&session->all->pool, request, bytes);
     request->origin = &session->origin;
     request->dialect = (uint8_t)session->codec.dialect;
-    request->reply_room = (uint32_t)(sizeof *request + bytes + reply_room);
+    request->reply_room = (uint32_t)(sizeof *request + room);
     session->reserved += request->reply_room;
     session->all->reserved += request->reply_room;
     if (session->first == NULL)
@@ -18,6 +17,47 @@ void session_add(struct session *session, struct request *request, size_t bytes,
     else
         session->last->next_reply = request;
     session->last = request;
+}
+
+static void send_call(struct session *session, struct request *first)
+{
+    struct request *request = first;
+    for (unsigned left = first->parts; left > 0; left--) {
+        struct request *next = request->next_reply;
+        if (!request->done)
+            router_send_by_hash(session->all->router, request);
+        request = next;
+    }
+}
+
+// Lists the requests up to `end` that are not listed yet.
+static void list_requests(struct session *session, const struct request *end)
+{
+    const struct request *request =
+        session->order.watched > 0 ? session->listed->next_reply : session->first;
+    for (; request != end; request = request->next_reply) {
+        order_add(&session->order, request->hash);
+        session->listed = request;
+    }
+}
+
+void session_send(struct session *session, struct request *first)
+{
+    struct order *order = &session->order;
+    bool takes_another_way = first->span > 1;
+    if (order->watched > 0 || takes_another_way) {
+        list_requests(session, first);
+        for (const struct request *request = first; request != NULL; request = request->next_reply)
+            if (order_has(order, request->hash))
+                session->parked = first;
+        for (const struct request *request = first; request != NULL; request = request->next_reply)
+            order_add(order, request->hash);
+        session->listed = session->last;
+    }
+    if (takes_another_way)
+        order->watched = order_count(order);
+    if (session->parked == NULL)
+        send_call(session, first);
 }
 
 static void add_literal(struct session *session)
@@ -29,7 +69,8 @@ static void add_literal(struct session *session)
         *request = (struct request){
             .op = OP_LITERAL, .parts = 1, .count = (uint32_t)piece.length, .done = true};
         text_copy(request->bytes, piece);
-        session_add(session, request, piece.length, piece.length);
+        pool_take(&session->all->pool, request, piece.length);
+        session_add(session, request, 2 * piece.length);
     }
     reply->length = 0;
 }
@@ -38,7 +79,8 @@ void session_take(struct session *session, struct text *input, size_t room)
 {
     struct sessions *all = session->all;
     size_t limit = session->reserved + room;
-    while (input->length > 0 && !session->ended && session->reserved < limit) {
+    while (input->length > 0 && !session->ended && session->parked == NULL &&
+           session->awaited == NULL && session->reserved < limit) {
         enum decoded decoded = codec_decode(&session->codec, input, &all->call, &all->reply);
         if (decoded == DECODED_NOTHING)
             return;
@@ -76,12 +118,22 @@ void session_reply(struct session *session, struct buffer *out, size_t enough)
             buffer_add(out, (struct text){first->bytes, first->count});
         else
             codec_encode(all->router->node, first, out);
+        if (first == session->awaited) {
+            free(first->document);
+            session->awaited = NULL;
+        }
         for (unsigned parts = first->parts; parts > 0; parts--) {
             struct request *request = session->first;
             session->first = request->next_reply;
             session->reserved -= request->reply_room;
             all->reserved -= request->reply_room;
+            if (session->order.watched > 0)
+                order_drop_oldest(&session->order);
             pool_give_back(&all->pool, request);
+        }
+        if (session->first == session->parked && session->parked != NULL) {
+            send_call(session, session->parked);
+            session->parked = NULL;
         }
     }
 }

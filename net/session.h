@@ -3,6 +3,7 @@
 #pragma once
 
 #include "net/codec/codec.h"
+#include "net/order.h"
 #include "net/pool.h"
 #include "net/router.h"
 
@@ -24,6 +25,11 @@ struct session {
     size_t reserved;
     struct request *first; // awaiting their replies, linked by next_reply
     struct request *last;
+    struct order order;
+    const struct request *listed; // the last that is in the order, while that is in use
+    // While either is set, no input is taken.
+    struct request *parked; // the first of a call that is not sent until all before it are answered
+    const struct request *awaited; // from the steward
 };
 
 // Takes calls off the input until it has reserved `room` more, or no whole one is left.
@@ -35,8 +41,13 @@ void session_end(struct session *session, enum status status, const char *messag
 // Adds the replies that are ready, until `out` is `enough` bytes long.
 void session_reply(struct session *session, struct buffer *out, size_t enough);
 
-// For dispatch.c: adds a request that was begun in the pool, and reserves room for its reply.
-void session_add(struct session *session, struct request *request, size_t bytes, size_t reply_room);
+// For dispatch.c: adds a request that was taken from the pool, and reserves `room` for it and its
+// reply.
+void session_add(struct session *session, struct request *request, size_t room);
+
+// For dispatch.c: sends the requests for names that were added last, from `first` on, once it is
+// safe.
+void session_send(struct session *session, struct request *first);
 
 // Makes a call's requests and sends them on.
-void dispatch(struct session *session, const struct call *call);
+void dispatch(struct session *session, struct call *call);

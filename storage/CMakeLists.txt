@@ -1,6 +1,6 @@
 add_library(dibs_storage STATIC
-  archive.c books.c catalog_file.c db.c desk.c document.c file.c filter.c gates.c identity.c journal.c shard.c
-  sort.c store.c summary.c table.c)
+  archive.c books.c catalog_file.c db.c deadlines.c desk.c document.c file.c filter.c gates.c
+  identity.c journal.c shard.c sort.c standing.c steward.c store.c summary.c sweep.c table.c)
 target_include_directories(dibs_storage SYSTEM PRIVATE ${rocksdb_INCLUDE_DIRS})
 target_link_libraries(dibs_storage
   PUBLIC dibs_core PkgConfig::jansson Threads::Threads PRIVATE ${rocksdb_LINK_LIBRARIES})

@@ -1,6 +1,6 @@
 #include "storage/archive.h"
 
-#include "core/key.h"
+#include "storage/standing.h"
 
 #include <stdlib.h>
 
@@ -116,6 +116,48 @@ static size_t write_entries(struct sorter *sorter, struct db_run *run)
     return hash_count;
 }
 
+static struct deadline_heap gather_deadlines(const struct sorter *sorter)
+{
+    struct deadline_heap heap = {.items = sorter->spare};
+    for (size_t i = 0; sorter->has_deadlines && i < sorter->count; i++) {
+        if (i % PREFETCH_GROUP == 0)
+            prefetch(sorter, i);
+        deadline_heap_add(&heap, sorter->table, sorter_entry(sorter, i));
+    }
+    return heap;
+}
+
+// All but the marker, in the order of their kinds of key.
+static enum status write_run(struct archive *archive, struct db_run *run, struct marker *next,
+                             struct fault *fault)
+{
+    struct sorter *sorter = &archive->sorter;
+    uint64_t sequence = next->progress.sequence;
+    TRY(deadlines_delete(archive->db, archive->shard, run, archive->swept.finished, fault));
+    deadlines_write(run, sorter->table, gather_deadlines(sorter), sequence, archive->swept.begun);
+
+    struct summary_spill spill = {
+        .db = archive->db,
+        .shard = archive->shard,
+        .run = run,
+        .sequence = sequence,
+        .records = next->progress.tally.records,
+        .hashes = sorter->spare,
+        .hash_count = write_entries(sorter, run),
+        .effort = sorter->capacity,
+    };
+    for (size_t i = 0; i < spill.hash_count; i += HASHES_AT_ONCE) {
+        filter_add(&archive->filter, spill.hashes + i,
+                   min_u64(HASHES_AT_ONCE, spill.hash_count - i));
+        pace_step(&sorter->pace, (uint64_t)HASHES_AT_ONCE * FILTER_WORK);
+    }
+    pace_step(&sorter->pace, sorter->pace.total);
+
+    if (sorter->has_standing)
+        TRY(standing_write(archive->db, archive->shard, run, sorter->table, fault));
+    return summary_write(&spill, &next->summary, fault);
+}
+
 enum status archive_spill(struct archive *archive, const struct table *table,
                           const struct progress *progress, struct fault *fault)
 {
@@ -131,31 +173,14 @@ enum status archive_spill(struct archive *archive, const struct table *table,
     pace_start(&sorter->pace,
                (sorter->capacity - table->entries_left) * (SORT_WORK + WRITE_WORK + FILTER_WORK));
     sorter_sort(sorter, table);
-    struct summary_spill spill = {
-        .db = archive->db,
-        .shard = archive->shard,
-        .run = db_run_begin(archive->db, archive->shard),
-        .sequence = progress->sequence,
-        .records = progress->tally.records,
-        .hashes = sorter->spare,
-        .effort = sorter->capacity,
-    };
-    spill.hash_count = write_entries(sorter, spill.run);
-    for (size_t i = 0; i < spill.hash_count; i += HASHES_AT_ONCE) {
-        filter_add(&archive->filter, spill.hashes + i,
-                   min_u64(HASHES_AT_ONCE, spill.hash_count - i));
-        pace_step(&sorter->pace, (uint64_t)HASHES_AT_ONCE * FILTER_WORK);
-    }
-
-    pace_step(&sorter->pace, sorter->pace.total);
-
+    struct db_run *run = db_run_begin(archive->db, archive->shard);
     struct marker next = {*progress, marker->summary, marker->store_id};
-    enum status status = summary_write(&spill, &next.summary, fault);
+    enum status status = write_run(archive, run, &next, fault);
     if (status != STATUS_OK) {
-        db_run_abandon(spill.run);
+        db_run_abandon(run);
         return status;
     }
-    TRY(ingest_with_marker(spill.run, &next, fault));
+    TRY(ingest_with_marker(run, &next, fault));
     if (next.summary.rebuilds > marker->summary.rebuilds && archive->stale_parts == 0)
         archive->stale_parts = FILTER_PARTS;
     *marker = next;

@@ -6,6 +6,7 @@
 // before: without that, universal compaction can bring back a key's older value.
 #pragma once
 
+#include "storage/deadlines.h"
 #include "storage/progress.h"
 #include "storage/sort.h"
 #include "storage/summary.h"
@@ -22,6 +23,7 @@ struct archive {
     struct filter filter;
     struct sorter sorter;
     struct marker marker;
+    struct sweep_marks swept;         // set by the shard before a spill
     unsigned stale_parts;             // of the filter, since the summary was last rebuilt
     _Atomic uint64_t filter_rebuilds; // since the start
 };

@@ -3,6 +3,7 @@
 #include "core/key.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 void books_open(struct books *books, const char *journal_folder, struct db *db,
                 const struct charter *charter, unsigned shard, struct books_sizes sizes)
@@ -13,10 +14,13 @@ void books_open(struct books *books, const char *journal_folder, struct db *db,
     table_open(&books->other, sizes.table);
     journal_start(&books->journal, journal_folder, charter, shard);
     archive_open(&books->archive, db, shard, sizes.table, sizes.filter);
+    sweep_open(&books->sweep, books->live.entries_left);
 }
 
 void books_close(struct books *books)
 {
+    free(books->standing.entries);
+    sweep_close(&books->sweep);
     archive_close(&books->archive);
     journal_close(&books->journal);
     table_close(&books->other);
@@ -87,6 +91,8 @@ void books_rotate(struct books *books)
     assert(books->spare == SPARE_READY && books->durable_end == books->live.changes_end);
     freeze(books);
     journal_rotate(&books->journal);
+    sweep_note_freeze(&books->sweep, &books->other);
+    books->archive.swept = books->sweep.marks;
 }
 
 struct recovery {
@@ -124,11 +130,17 @@ static enum status recover(struct books *books, struct fault *fault)
     TRY(journal_open(&books->journal, fault));
     TRY(archive_read_marker(archive->db, archive->shard, &archive->marker, fault));
     table_clear(&books->live);
+    archive->swept = (struct sweep_marks){0};
     books->spare = SPARE_SPILLED;
     books->written = archive->marker.progress;
     struct recovery recovery = {{replay_batch}, books, 0};
     TRY(journal_replay(&books->journal, books->written.sequence, &recovery.reader, fault));
     books->written_end = books->durable_end = books->live.changes_end;
+
+    TRY(standing_read(archive->db, archive->shard, &books->standing, fault));
+    if (books->spare == SPARE_FROZEN)
+        standing_update(&books->standing, &books->other);
+    standing_update(&books->standing, &books->live);
     return STATUS_OK;
 }
 
@@ -147,7 +159,7 @@ enum chore books_next_chore(const struct books *books)
     if (!books->filter_tried)
         return CHORE_LOAD_FILTER;
     if (books->spare == SPARE_READY)
-        return CHORE_NONE;
+        return books->sweep.part_known ? CHORE_NONE : CHORE_READ_DEADLINES;
     return books->spare == SPARE_FROZEN ? CHORE_SPILL : CHORE_PREPARE;
 }
 
@@ -166,6 +178,9 @@ enum status books_run_chore(struct books *books, enum chore chore, struct fault 
         return archive_spill(archive, &books->other, &books->frozen, fault);
     case CHORE_PREPARE:
         return prepare(books, fault);
+    case CHORE_READ_DEADLINES:
+        return deadlines_read(archive->db, archive->shard, books->sweep.marks.finished,
+                              &books->sweep.part, fault);
     case CHORE_NONE:
         break;
     }
@@ -177,8 +192,16 @@ void books_end_chore(struct books *books, enum chore chore, enum status status)
     // Without its filter a shard is slower, and no less right.
     if (chore == CHORE_LOAD_FILTER)
         books->filter_tried = true;
-    else if (chore == CHORE_SPILL && status == STATUS_OK)
+    if (status != STATUS_OK)
+        return;
+    if (chore == CHORE_SPILL) {
         books->spare = SPARE_SPILLED;
-    else if (chore == CHORE_PREPARE && status == STATUS_OK)
+        sweep_note_spill(&books->sweep);
+    } else if (chore == CHORE_PREPARE) {
         books->spare = SPARE_READY;
+    } else if (chore == CHORE_READ_DEADLINES) {
+        books->sweep.part_known = true;
+    } else if (chore == CHORE_RECOVER) {
+        sweep_restart(&books->sweep, books->spare == SPARE_FROZEN);
+    }
 }

@@ -5,6 +5,8 @@
 
 #include "storage/archive.h"
 #include "storage/journal.h"
+#include "storage/standing.h"
+#include "storage/sweep.h"
 
 // A table must take a whole batch of the smallest entries.
 #define BOOKS_TABLE_LEAST (2 * JOURNAL_BATCH_MOST)
@@ -27,6 +29,7 @@ enum chore {
     CHORE_LOAD_FILTER,
     CHORE_SPILL,
     CHORE_PREPARE,
+    CHORE_READ_DEADLINES,
 };
 
 struct books {
@@ -38,6 +41,8 @@ struct books {
     struct progress written;
     struct progress frozen;
     bool filter_tried;
+    struct standing standing; // as a recovery found it, for the shard to take
+    struct sweep sweep;
     struct journal journal;
     struct archive archive;
 };

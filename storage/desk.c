@@ -2,8 +2,11 @@
 
 #include "core/rules.h"
 
+#include <stdlib.h>
+
 enum {
-    PREFETCH_GROUP = 64
+    PREFETCH_GROUP = 64,
+    PATROL_MS = 100,
 };
 
 static bool read_record(struct ledger *ledger, struct text key, struct text *value)
@@ -28,27 +31,88 @@ static bool read_record(struct ledger *ledger, struct text key, struct text *val
     return true;
 }
 
-static char *write_record(struct ledger *ledger, struct text key, size_t length)
+static void write_record(struct ledger *ledger, struct text key, struct text value)
 {
     struct desk *desk = CONTAINER_OF(ledger, struct desk, ledger);
     desk->saw_pending = true;
-    return table_change(&desk->books->live, key, length);
+    text_copy(table_change(&desk->books->live, key, value.length), value);
 }
 
-void desk_open(struct desk *desk, struct guest *guest, struct books *books, const struct map *map)
+static void wake(struct holds *holds, uint64_t hash)
+{
+    struct gate *gate = gates_find(&CONTAINER_OF(holds, struct desk, holds)->gates, hash);
+    if (gate != NULL)
+        gate_wake(gate);
+}
+
+void desk_open(struct desk *desk, struct guest *guest, struct books *books, const struct map *map,
+               struct limiter *limiter)
 {
     *desk = (struct desk){
-        .ledger = {.read = read_record, .write = write_record},
+        .ledger = {.read = read_record, .write = write_record, .limiter = limiter},
         .books = books,
         .map = map,
         .gates = {.guest = guest, .db = books->archive.db, .shard = books->archive.shard},
+        .holds = {.ledger = &desk->ledger, .courier = &desk->courier, .wake = wake},
+        .sagas = {.holds = &desk->holds, .answered = &desk->answered, .pending = &desk->pending},
     };
+    courier_open(&desk->courier, guest);
+}
+
+void desk_resume(struct desk *desk, uint64_t random_seed)
+{
+    struct standing *standing = &desk->books->standing;
+    for (size_t at = 0; at < standing->length; at += entry_size(standing->entries + at)) {
+        const char *entry = standing->entries + at;
+        if (entry_key(entry).bytes[0] == KEY_HOLD)
+            holds_restore(&desk->holds, entry_key(entry), entry_value(entry));
+        else
+            sagas_restore(&desk->sagas, entry_key(entry), entry_value(entry));
+    }
+    free(standing->entries);
+    *standing = (struct standing){0};
+    desk->courier.random = random_seed;
+    desk->closed = NULL;
+}
+
+void desk_suspend(struct desk *desk, const char *why)
+{
+    desk->closed = why;
+    struct walk walk = {0};
+    for (struct saga *saga; (saga = index_walk(&desk->sagas.index, &walk)) != NULL;)
+        sagas_drop(&desk->sagas, saga, why);
+    walk = (struct walk){0};
+    for (struct hold *hold; (hold = index_walk(&desk->holds.index, &walk)) != NULL;)
+        holds_drop(&desk->holds, hold);
+}
+
+void desk_close(struct desk *desk)
+{
+    desk_suspend(desk, "the daemon has stopped");
+    struct walk walk = {0};
+    for (struct gate *gate; (gate = index_walk(&desk->gates.index, &walk)) != NULL;)
+        gates_remove(gate);
+    courier_close(&desk->courier);
+}
+
+static void finish(struct desk *desk, struct request *request, bool once_durable)
+{
+    if (request->phase == PHASE_SWEEP)
+        sweep_hear(&desk->books->sweep, request, desk->ledger.now_ms);
+    else
+        list_push(once_durable ? &desk->pending : &desk->answered, &request->link);
 }
 
 static void fail(struct desk *desk, struct request *request, enum status status, const char *why)
 {
     request_fail(request, status, why);
-    list_push(&desk->answered, &request->link);
+    finish(desk, request, false);
+}
+
+static bool writes(const struct request *request)
+{
+    return request->phase == PHASE_CALL ? command_by_op(request->op)->changes
+                                        : request->phase != PHASE_ASK;
 }
 
 // True if the request has been failed, because the desk cannot take it at present.
@@ -56,7 +120,7 @@ static bool turn_away(struct desk *desk, struct request *request)
 {
     if (desk->closed != NULL)
         fail(desk, request, STATUS_UNAVAILABLE, desk->closed);
-    else if (desk->crowded != NULL && command_by_op(request->op)->changes)
+    else if (desk->crowded != NULL && writes(request))
         fail(desk, request, STATUS_TRYAGAIN, desk->crowded);
     else
         return false;
@@ -70,6 +134,58 @@ static bool can_go_on(const struct desk *desk)
             !id_worker_must_wait(&desk->ledger.ids, desk->ledger.now_ms, ID_BORROW_CLAIM_MS));
 }
 
+static bool owns(const struct desk *desk, uint64_t hash)
+{
+    return map_find(desk->map, hash)->shard == desk->gates.shard;
+}
+
+static bool has_all_at_hand(const struct desk *desk, struct request *lead)
+{
+    struct request *parts[LIMIT_NAMES_CHANGED];
+    for (unsigned i = 1, count = request_parts(lead, parts); i < count; i++) {
+        uint64_t hash = parts[i]->hash;
+        if (hash != lead->hash && (!owns(desk, hash) || gates_find(&desk->gates, hash) != NULL ||
+                                   holds_find(&desk->holds, hash) != NULL))
+            return false;
+    }
+    return true;
+}
+
+static enum verdict judge_deal(struct desk *desk, struct request *lead)
+{
+    enum verdict verdict = deal_recall(&desk->ledger, lead);
+    if (verdict == VERDICT_UNDECIDED && has_all_at_hand(desk, lead))
+        verdict = deal_decide(&desk->ledger, lead);
+    // A gate keeps only its own hash from changing under a read.
+    if (verdict == VERDICT_COLD && key_hash(reading_key(desk->wanted)) != lead->hash) {
+        free(desk->wanted);
+        verdict = VERDICT_UNDECIDED;
+    }
+    return verdict == VERDICT_UNDECIDED ? sagas_start(&desk->sagas, lead) : verdict;
+}
+
+static enum verdict judge(struct desk *desk, struct request *request)
+{
+    bool decided = true;
+    if (request->phase == PHASE_CALL && request->span == 0) {
+        decided = rules_decide(&desk->ledger, request);
+    } else if (request->phase == PHASE_CALL) {
+        return judge_deal(desk, request);
+    } else if (request->phase == PHASE_SWEEP) {
+        decided = rules_sweep(&desk->ledger, request);
+    } else if (request->phase == PHASE_HOLD) {
+        decided = holds_take(&desk->holds, request);
+    } else if (request->phase == PHASE_ASK) {
+        sagas_answer(&desk->sagas, request);
+    } else {
+        holds_end(&desk->holds, request);
+        // A repeat of a commit waits for the first one's write too. An undo that is lost comes
+        // again.
+        desk->saw_pending = request->phase == PHASE_COMMIT;
+    }
+    return decided ? VERDICT_DONE : VERDICT_COLD;
+}
+
 // False if the request is now first at a gate, waiting for a read.
 static bool decide(struct desk *desk, struct request *request, struct gate *gate)
 {
@@ -77,32 +193,80 @@ static bool decide(struct desk *desk, struct request *request, struct gate *gate
         return true;
     desk->gate = gate;
     desk->saw_pending = false;
-    if (rules_decide(&desk->ledger, request)) {
-        list_push(desk->saw_pending ? &desk->pending : &desk->answered, &request->link);
-        return true;
+    desk->ledger.relied_on_ms = 0;
+    enum verdict verdict = judge(desk, request);
+    if (verdict == VERDICT_COLD) {
+        if (gate == NULL)
+            gate = gates_add(&desk->gates, request->hash);
+        list_push_front(&gate->queue, &request->link);
+        gate_read(gate, desk->wanted);
+        return false;
     }
-    if (gate == NULL)
-        gate = gates_add(&desk->gates, request->hash);
-    list_push_front(&gate->queue, &request->link);
-    gate_read(gate, desk->wanted);
-    return false;
+    if (desk->ledger.relied_on_ms > desk->durable_clock_ms && request->phase != PHASE_SWEEP) {
+        if (desk->crowded != NULL) {
+            fail(desk, request, STATUS_TRYAGAIN, desk->crowded);
+            return true;
+        }
+        desk->needed_clock_ms = max_u64(desk->needed_clock_ms, desk->ledger.relied_on_ms);
+        desk->saw_pending = true;
+    }
+    if (verdict == VERDICT_DONE)
+        finish(desk, request, desk->saw_pending);
+    return true;
+}
+
+// What a hold is waiting for goes ahead of what is waiting for the hold.
+static bool goes_first(const struct hold *hold, const struct request *request)
+{
+    return request->phase == PHASE_COMMIT || request->phase == PHASE_UNDO ||
+           (hold != NULL && hold_admits(hold, request));
+}
+
+// False if the gate's first request has to wait.
+static bool pass_gate(struct desk *desk, struct gate *gate)
+{
+    const struct hold *hold = holds_find(&desk->holds, gate->hash.key);
+    bool held_up =
+        hold != NULL && !goes_first(hold, CONTAINER_OF(gate->queue.first, struct request, link));
+    if (held_up && !hold_is_overdue(hold, desk->ledger.now_ms) && !desk->gates.guest->stopping) {
+        gate_forget(gate);
+        gate->parked = true;
+        return false;
+    }
+    struct request *request = list_pop(&gate->queue);
+    if (held_up) // P7
+        fail(desk, request, STATUS_TRYAGAIN,
+             "a request for several names holds this one, and is slow to end");
+    else if (gate->status != STATUS_OK) // P4
+        fail(desk, request, STATUS_UNAVAILABLE,
+             "this name's record cannot be read; the daemon's log names the cause");
+    else
+        return decide(desk, request, gate);
+    return true;
 }
 
 static void work_gates(struct desk *desk)
 {
-    while (desk->gates.open.first != NULL && can_go_on(desk)) {
-        struct gate *gate = list_pop(&desk->gates.open);
-        struct request *request = list_pop(&gate->queue);
-        if (gate->status != STATUS_OK) // P4
-            fail(desk, request, STATUS_UNAVAILABLE,
-                 "this name's record cannot be read; the daemon's log names the cause");
-        else if (!decide(desk, request, gate))
+    for (struct gate *gate; can_go_on(desk) && (gate = gates_next(&desk->gates)) != NULL;) {
+        if (!pass_gate(desk, gate))
             continue;
         gate_forget(gate);
         if (gate->queue.first == NULL)
             gates_remove(gate);
         else
             list_push_front(&desk->gates.open, &gate->task.link);
+    }
+}
+
+static void work_answers(struct desk *desk)
+{
+    for (struct request *message;
+         can_go_on(desk) && (message = list_pop(&desk->courier.returned)) != NULL;) {
+        if (message->phase == PHASE_ASK)
+            holds_hear(&desk->holds, message);
+        else
+            sagas_hear(&desk->sagas, message, desk->closed != NULL ? desk->closed : desk->crowded);
+        courier_discard(&desk->courier, message);
     }
 }
 
@@ -124,12 +288,18 @@ static void work_ids(struct desk *desk)
 static void admit(struct desk *desk, struct request *request)
 {
     struct gate *gate = gates_find(&desk->gates, request->hash);
-    if (map_find(desk->map, request->hash)->shard != desk->gates.shard) // P4
+    const struct hold *hold = holds_find(&desk->holds, request->hash);
+    if (!owns(desk, request->hash)) { // P4
         fail(desk, request, STATUS_TRYAGAIN, "the request reached a shard that does not own it");
-    else if (gate != NULL)
-        list_push(&gate->queue, &request->link);
-    else
+    } else if ((gate == NULL && (hold == NULL || goes_first(hold, request))) ||
+               request->phase == PHASE_ASK) {
         decide(desk, request, NULL);
+    } else {
+        if (gate == NULL)
+            gate = gates_add(&desk->gates, request->hash);
+        (goes_first(hold, request) ? list_push_front : list_push)(&gate->queue, &request->link);
+        gate_wake(gate);
+    }
 }
 
 // Starts the cache misses of the next requests all at once, so that their page walks overlap.
@@ -141,6 +311,7 @@ static void prefetch(const struct desk *desk, const struct link *link)
 
 struct request *desk_work(struct desk *desk, struct list *inbox)
 {
+    work_answers(desk);
     work_gates(desk);
     unsigned taken = 0;
     struct request *own = NULL;
@@ -149,7 +320,8 @@ struct request *desk_work(struct desk *desk, struct list *inbox)
         if (taken++ % PREFETCH_GROUP == 0 && desk->closed == NULL)
             prefetch(desk, inbox->first);
         struct request *request = list_pop(inbox);
-        enum route route = command_by_op(request->op)->route;
+        enum route route =
+            request->phase == PHASE_CALL ? command_by_op(request->op)->route : ROUTE_BY_NAME;
         if (route == ROUTE_BY_NAME)
             admit(desk, request);
         else if (route == ROUTE_HOME)
@@ -157,6 +329,28 @@ struct request *desk_work(struct desk *desk, struct list *inbox)
         else
             own = request;
     }
+    work_gates(desk);
     work_ids(desk);
     return own;
+}
+
+uint64_t desk_tidy(struct desk *desk, uint64_t monotonic_us, uint64_t now_us)
+{
+    struct books *books = desk->books;
+    uint64_t now_ms = desk->ledger.now_ms;
+    bool stopping = desk->gates.guest->stopping;
+    bool patrols = desk->holds.index.count > 0 || desk->sagas.index.count > 0;
+    if (patrols && now_ms >= desk->next_patrol_ms) {
+        desk->next_patrol_ms = now_ms + PATROL_MS;
+        holds_patrol(&desk->holds);
+        sagas_patrol(&desk->sagas);
+    }
+    sweep_catch_up(&books->sweep, &books->live, monotonic_us);
+    for (struct request *request;
+         !stopping && desk->crowded == NULL && desk_has_room(desk) &&
+         (request = sweep_next(&books->sweep, &books->live, now_ms)) != NULL;)
+        admit(desk, request);
+    uint64_t pause_us =
+        desk->crowded != NULL ? PATROL_MS * US_PER_MS : sweep_pause_us(&books->sweep, now_us);
+    return patrols ? min_u64(pause_us, PATROL_MS * US_PER_MS) : pause_us;
 }

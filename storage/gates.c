@@ -6,18 +6,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-static struct text key_of(const struct reading *reading)
-{
-    return (struct text){reading->key, reading->key_length};
-}
-
 static void run_read(struct task *task)
 {
     struct gate *gate = CONTAINER_OF(task, struct gate, task);
     struct gates *gates = gate->gates;
     struct reading *reading = gate->readings;
     struct fault fault;
-    gate->status = db_get(gates->db, gates->shard, key_of(reading), &reading->value,
+    gate->status = db_get(gates->db, gates->shard, reading_key(reading), &reading->value,
                           &reading->value_length, &fault);
     if (gate->status != STATUS_OK && !atomic_exchange(&gates->failure_logged, true))
         warnx("shard %u: %s", gates->shard, fault.text);
@@ -32,25 +27,33 @@ static void finish_read(struct task *task)
 
 struct gate *gates_add(struct gates *gates, uint64_t hash)
 {
-    struct gate **bucket = &gates->buckets[hash % GATE_BUCKETS];
     struct gate *gate = allocate(sizeof *gate);
     *gate = (struct gate){
+        .hash.key = hash,
         .task = {.run = run_read, .finish = finish_read},
-        .next_in_bucket = *bucket,
         .gates = gates,
-        .hash = hash,
+        .parked = true,
     };
-    gates->count++;
-    return *bucket = gate;
+    index_add(&gates->index, &gate->hash);
+    return gate;
+}
+
+void gate_wake(struct gate *gate)
+{
+    if (gate->parked)
+        list_push_front(&gate->gates->open, &gate->task.link);
+    gate->parked = false;
+}
+
+struct gate *gates_next(struct gates *gates)
+{
+    struct task *task = list_pop(&gates->open);
+    return task == NULL ? NULL : CONTAINER_OF(task, struct gate, task);
 }
 
 void gates_remove(struct gate *gate)
 {
-    struct gate **at = &gate->gates->buckets[gate->hash % GATE_BUCKETS];
-    while (*at != gate)
-        at = &(*at)->next_in_bucket;
-    *at = gate->next_in_bucket;
-    gate->gates->count--;
+    index_remove(&gate->gates->index, &gate->hash);
     gate_forget(gate);
     free(gate);
 }
@@ -68,6 +71,7 @@ void gate_read(struct gate *gate, struct reading *reading)
     struct gates *gates = gate->gates;
     reading->next = gate->readings;
     gate->readings = reading;
+    gate->parked = false;
     gates->reads++;
     gates->reads_under_way++;
     gates->guest->host->offload(gates->guest->host, LANE_READ, &gate->task);
@@ -76,7 +80,7 @@ void gate_read(struct gate *gate, struct reading *reading)
 const struct reading *gate_reading(const struct gate *gate, struct text key)
 {
     const struct reading *reading = gate->readings;
-    while (reading != NULL && !text_equal(key_of(reading), key))
+    while (reading != NULL && !text_equal(reading_key(reading), key))
         reading = reading->next;
     return reading;
 }

@@ -1,15 +1,16 @@
-// Where requests wait while a record of theirs is read from RocksDB. On the shard's thread.
+// Where requests wait while a record of theirs is read from RocksDB, or a saga holds their hash. On
+// the shard's thread.
 //
 // A gate stands for one hash. Every later request for that hash queues behind the first, so nothing
 // changes under a read, two claims cannot both hear "absent" (P1), and the order is kept.
 #pragma once
 
 #include "core/host.h"
+#include "core/index.h"
 #include "core/request.h"
 #include "storage/db.h"
 
 enum {
-    GATE_BUCKETS = 2048,
     GATE_READS_MOST = 256,
 };
 
@@ -22,11 +23,16 @@ struct reading {
     char key[];
 };
 
+static inline struct text reading_key(const struct reading *reading)
+{
+    return (struct text){reading->key, reading->key_length};
+}
+
 struct gate {
+    struct indexed hash;
     struct task task; // its link is also the one for the list of open gates
-    struct gate *next_in_bucket;
     struct gates *gates;
-    uint64_t hash;
+    bool parked;              // neither reading nor open
     struct list queue;        // of requests
     struct reading *readings; // for the first of them, newest first
     enum status status;       // of the newest reading
@@ -36,24 +42,27 @@ struct gates {
     struct guest *guest;
     struct db *db;
     unsigned shard;
-    size_t count;
     size_t reads_under_way;
     uint64_t reads;
     struct list open; // gates whose first request can be decided now
     _Atomic bool failure_logged;
-    struct gate *buckets[GATE_BUCKETS];
+    struct index index;
 };
 
 static inline struct gate *gates_find(const struct gates *gates, uint64_t hash)
 {
-    struct gate *gate = gates->buckets[hash % GATE_BUCKETS];
-    while (gate != NULL && gate->hash != hash)
-        gate = gate->next_in_bucket;
-    return gate;
+    return index_find(&gates->index, hash);
 }
 
+// A new gate is parked.
 struct gate *gates_add(struct gates *gates, uint64_t hash);
 void gates_remove(struct gate *gate);
+
+// Has a gate join the open ones, if it is parked.
+void gate_wake(struct gate *gate);
+
+// Takes an open gate, or returns NULL.
+struct gate *gates_next(struct gates *gates);
 
 struct reading *reading_new(struct text key);
 

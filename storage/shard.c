@@ -1,6 +1,8 @@
 #include "storage/shard.h"
 
+#include "core/hash.h"
 #include "core/memory.h"
+#include "core/report.h"
 
 #include <err.h>
 #include <errno.h>
@@ -12,6 +14,8 @@
 #define SUCCESSOR_US (50 * US_PER_MS)
 // An idle shard still notes the time, or its idleness would later pass for downtime.
 #define HEARTBEAT_US (3600 * US_PER_S)
+// Changes that nobody waits for, such as the sweep's, go along with others if there are any.
+#define UNHURRIED_US (20 * US_PER_MS)
 #define STALL_LIMIT_US (5 * US_PER_S)
 #define GIVE_WAY_US 100
 #define RETRY_US US_PER_S
@@ -24,7 +28,7 @@ static void take_out_of_service(struct shard *shard, enum status status, const s
 {
     shard->state = status == STATUS_DAMAGED ? SHARD_DAMAGED : SHARD_FAILED;
     shard->problem = *fault;
-    shard->desk.closed = out_of_service;
+    desk_suspend(&shard->desk, out_of_service);
     shard->guest.out_of_service = true;
     shard->next_chore_us = shard->now.monotonic_us + RETRY_US;
 
@@ -40,10 +44,12 @@ static void put_in_service(struct shard *shard)
     const struct progress *progress = &shard->books.written;
     struct ledger *ledger = &shard->desk.ledger;
     ledger->tally = progress->tally;
+    ledger->endings = progress->endings;
     id_worker_start(&ledger->ids, &charter->ids, charter->first_worker + shard->number,
                     progress->id_ceiling, charter->store_id + progress->sequence + shard->number);
     shard->desk.durable_ceiling = progress->id_ceiling;
-    shard->desk.closed = NULL;
+    shard->desk.durable_clock_ms = shard->desk.needed_clock_ms = progress->clock_ms;
+    shard->resuming = true;
     shard->guest.out_of_service = false;
     shard->state = SHARD_SERVING;
     shard->successor_due = true;
@@ -58,6 +64,7 @@ static void finish_write(struct task *task)
     if (whole) {
         books->durable_end = books->written_end;
         shard->desk.durable_ceiling = books->written.id_ceiling;
+        shard->desk.durable_clock_ms = books->written.clock_ms;
         list_append(&shard->desk.answered, &shard->writing);
         return;
     }
@@ -73,21 +80,35 @@ static void start_write(struct shard *shard)
 {
     const struct ledger *ledger = &shard->desk.ledger;
     struct progress progress = {shard->books.written.sequence + 1, ledger->ids.ceiling,
-                                ledger->now_ms, ledger->tally};
+                                ledger->now_ms, ledger->tally, ledger->endings};
     struct journal_write write = books_append(&shard->books, &progress);
     shard->write_length = write.length;
     shard->writing = list_take(&shard->desk.pending);
-    shard->clock_changed = false;
     shard->last_write_us = shard->now.monotonic_us;
     shard->guest.host->write(shard->guest.host, write.file, write.bytes, write.length, write.offset,
                              &shard->write);
 }
 
-static uint64_t empty_batch_due_us(const struct shard *shard)
+// When to write a batch although nobody is waiting for one.
+static uint64_t batch_due_us(const struct shard *shard)
 {
-    if (shard->successor_due)
-        return shard->guest.stopping ? 0 : shard->last_write_us + SUCCESSOR_US;
-    return shard->last_write_us + HEARTBEAT_US;
+    bool has_changes = books_unwritten(&shard->books) > 0;
+    if (!has_changes && !shard->successor_due)
+        return shard->last_write_us + HEARTBEAT_US;
+    if (shard->guest.stopping)
+        return 0;
+    return shard->last_write_us + (has_changes ? UNHURRIED_US : SUCCESSOR_US);
+}
+
+static bool wants_batch(const struct shard *shard)
+{
+    const struct books *books = &shard->books;
+    const struct desk *desk = &shard->desk;
+    if (desk->ledger.ids.ceiling > books->written.id_ceiling ||
+        desk->needed_clock_ms > books->written.clock_ms)
+        return true;
+    return books_unwritten(books) > 0 && (desk->pending.first != NULL || !desk_has_room(desk) ||
+                                          shard->now.monotonic_us >= batch_due_us(shard));
 }
 
 // Only one write is ever in flight: recovery relies on it.
@@ -97,14 +118,13 @@ static void commit(struct shard *shard)
     struct desk *desk = &shard->desk;
     if (shard->write_length > 0)
         return;
-    if (books_unwritten(books) > 0 || desk->ledger.ids.ceiling > books->written.id_ceiling ||
-        shard->clock_changed) {
+    if (wants_batch(shard)) {
         shard->successor_due = true;
         start_write(shard);
         return;
     }
     list_append(&desk->answered, &desk->pending); // what they saw has become durable
-    if (shard->now.monotonic_us >= empty_batch_due_us(shard)) {
+    if (shard->now.monotonic_us >= batch_due_us(shard)) {
         // A segment's last block is kept for a successor, so a full one ends with one.
         shard->successor_due = false;
         shard->last_write_us = shard->now.monotonic_us;
@@ -187,6 +207,7 @@ static void answer_for_shard(struct shard *shard, struct request *request)
 {
     struct desk *desk = &shard->desk;
     struct shard_report *report = request_report(request);
+    memset(report, 0, report_size(request->op));
     *report = (struct shard_report){
         .serving = shard->state == SHARD_SERVING,
         .worker = shard->charter->first_worker + shard->number,
@@ -202,11 +223,19 @@ static void answer_for_shard(struct shard *shard, struct request *request)
         warnx("shard %u: the operator has accepted the wall clock", shard->number);
         clock_accept(&shard->clock);
         desk->ledger.now_ms = clock_ms(&shard->clock);
-        shard->clock_changed = desk_has_room(desk);
+        if (desk_has_room(desk))
+            desk->needed_clock_ms = desk->ledger.now_ms;
     }
     report->filter_ready = atomic_load(&shard->books.archive.filter.ready);
     report->filter_rebuilds = atomic_load(&shard->books.archive.filter_rebuilds);
-    report->names = desk->ledger.tally.names;
+    report->tally = desk->ledger.tally;
+    report->endings = desk->ledger.endings;
+    report->oldest_unswept_ms =
+        desk->ledger.now_ms - min_u64(sweep_oldest_ms(&shard->books.sweep), desk->ledger.now_ms);
+    report->sagas = desk->sagas.index.count;
+    report->holds = desk->holds.index.count;
+    if (request->op == OP_TOPCLIENTS)
+        clients_report(&desk->ledger.clients, report->clients);
     report->clock_ms = desk->ledger.now_ms;
     report->held_leap_ms = shard->clock.leap_us / US_PER_MS;
     report->clock_steps_back = shard->clock.steps_back;
@@ -224,7 +253,7 @@ static bool has_backlog(const struct shard *shard)
 {
     const struct desk *desk = &shard->desk;
     return shard->guest.inbox.first != NULL || desk->gates.open.first != NULL ||
-           desk->wanting_ids.first != NULL;
+           desk->wanting_ids.first != NULL || desk->courier.returned.first != NULL;
 }
 
 // With every change durable and still no room, the table or the segment is full.
@@ -262,24 +291,38 @@ static bool outruns_spill(struct shard *shard)
     return done < PACE_WHOLE && books_fill(&shard->books) > allowed;
 }
 
+// It waits for the first turn, since it needs the time.
+static void resume(struct shard *shard)
+{
+    uint64_t unique[] = {shard->now.wall_us, shard->now.monotonic_us, shard->books.written.sequence,
+                         shard->number};
+    desk_resume(&shard->desk, hash_bytes(unique, sizeof unique, shard->charter->seed));
+    shard->resuming = false;
+}
+
 static uint64_t serve(struct shard *shard)
 {
+    uint64_t now_us = shard->now.monotonic_us;
     watch_clock(shard);
+    if (shard->resuming)
+        resume(shard);
     bool giving_way = outruns_spill(shard);
     make_room(shard, giving_way);
     giving_way &= shard->desk.crowded == NULL; // then changes are turned away, and reads go on
     if (!giving_way)
         work(shard);
     commit(shard);
-    if (shard->write_length > 0) {
-        if (!giving_way)
-            work(shard); // the next batch has room now
+    if (shard->write_length > 0 && !giving_way)
+        work(shard); // the next batch has room now
+    // After the write has been started, so that nobody waits for this.
+    uint64_t pause_us =
+        giving_way ? GIVE_WAY_US : desk_tidy(&shard->desk, now_us, shard->clock.now_us);
+    if (shard->write_length > 0)
         return NEVER;
-    }
-    if (!has_backlog(shard))
-        return empty_batch_due_us(shard);
     // What is left waits for the spill, for room, or for the clock.
-    return shard->now.monotonic_us + (giving_way ? GIVE_WAY_US : US_PER_MS);
+    if (has_backlog(shard))
+        pause_us = min_u64(pause_us, US_PER_MS);
+    return min_u64(batch_due_us(shard), pause_us == NEVER ? NEVER : now_us + pause_us);
 }
 
 static uint64_t turn(struct guest *guest, struct instant now)
@@ -294,12 +337,12 @@ static uint64_t turn(struct guest *guest, struct instant now)
     wake_us = min_u64(wake_us, start_chore(shard));
     guest->host->answer(guest->host, &shard->desk.answered);
     guest->stopped = guest->stopping && shard->write_length == 0 && shard->chore == CHORE_NONE &&
-                     shard->desk.gates.count == 0 && !has_backlog(shard);
+                     shard->desk.gates.reads_under_way == 0 && !has_backlog(shard);
     return wake_us;
 }
 
 struct shard *shard_new(const char *journal_folder, struct db *db, const struct charter *charter,
-                        unsigned number, struct books_sizes sizes)
+                        unsigned number, struct books_sizes sizes, struct limiter *limiter)
 {
     struct shard *shard = allocate_zeroed(1, sizeof *shard);
     shard->guest.turn = turn;
@@ -308,12 +351,13 @@ struct shard *shard_new(const char *journal_folder, struct db *db, const struct 
     shard->write.finish = finish_write;
     shard->chore_task = (struct task){.run = run_chore, .finish = finish_chore};
     books_open(&shard->books, journal_folder, db, charter, number, sizes);
-    desk_open(&shard->desk, &shard->guest, &shard->books, charter->map);
+    desk_open(&shard->desk, &shard->guest, &shard->books, charter->map, limiter);
     return shard;
 }
 
 void shard_free(struct shard *shard)
 {
+    desk_close(&shard->desk);
     books_close(&shard->books);
     free(shard);
 }
@@ -322,6 +366,7 @@ enum status shard_recover(struct shard *shard)
 {
     struct fault fault;
     enum status status = books_run_chore(&shard->books, CHORE_RECOVER, &fault);
+    books_end_chore(&shard->books, CHORE_RECOVER, status);
     if (status == STATUS_OK)
         put_in_service(shard);
     else

@@ -17,6 +17,7 @@ struct shard {
     enum shard_state state;
     struct fault problem; // why it is out of service
     struct clock clock;
+    bool resuming;
     bool clock_started;
     bool leap_logged;
     struct instant now;
@@ -25,7 +26,6 @@ struct shard {
     struct task write;
     size_t write_length; // 0 unless one is in flight
     struct list writing; // the requests that wait for it
-    bool clock_changed;
     bool successor_due;
     uint64_t last_write_us;
     uint64_t stalled_since_us; // 0 unless requests wait for room
@@ -43,7 +43,7 @@ struct shard {
 };
 
 struct shard *shard_new(const char *journal_folder, struct db *db, const struct charter *charter,
-                        unsigned number, struct books_sizes sizes);
+                        unsigned number, struct books_sizes sizes, struct limiter *limiter);
 void shard_free(struct shard *shard);
 
 // Replays the journal, before the shard has a host. Blocks. If it fails, the shard is out of

@@ -29,11 +29,17 @@ void sorter_close(struct sorter *sorter)
 static void gather(struct sorter *sorter)
 {
     const struct table *table = sorter->table;
+    sorter->has_deadlines = sorter->has_standing = false;
     size_t count = 0;
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
     for (size_t at = 0; at < table->changes_end; at += entry_size(table->arena + at)) {
         __builtin_prefetch(table->arena + at + KIB);
+        sorter->has_deadlines |= entry_deadline(table->arena + at) != 0;
+        if (!entry_is_named(table->arena + at)) {
+            sorter->has_standing = true;
+            continue;
+        }
         uint64_t prefix = load_be64(entry_key(table->arena + at).bytes);
         least = min_u64(least, prefix);
         most = max_u64(most, prefix);

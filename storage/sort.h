@@ -11,7 +11,9 @@ struct sorter {
     size_t capacity;
     size_t count;
     const struct table *table;
-    struct pace pace; // of the whole spill
+    bool has_deadlines;
+    bool has_standing; // entries that are not a name's, which are left out
+    struct pace pace;  // of the whole spill
 };
 
 enum {

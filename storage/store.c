@@ -1,5 +1,7 @@
 #include "storage/store.h"
 
+#include "storage/catalog_file.h"
+
 #include <dirent.h>
 #include <err.h>
 #include <errno.h>
@@ -142,6 +144,10 @@ static enum status lay_out(struct store *store, size_t segment_size, uint64_t no
     struct identity *identity = &store->identity;
     unsigned shard_count = identity->charter.shard_count;
     TRY(identity_write(inside(store, IDENTITY).text, identity, fault));
+    struct catalog *catalog = catalog_new();
+    enum status status = catalog_file_write(store->folder, &identity->charter, catalog, fault);
+    catalog_free(catalog);
+    TRY(status);
     TRY(file_make_folder(inside(store, JOURNAL).text, fault));
     TRY(db_create(inside(store, ROCKSDB).text, shard_count, fault));
     TRY(db_open(&store->db, inside(store, ROCKSDB).text, shard_count, MIB, DB_WRITE, fault));
@@ -220,15 +226,21 @@ static enum status recover_shards(struct store *store, struct fault *fault)
     return STATUS_OK;
 }
 
-enum status store_start(struct store *store, struct books_sizes sizes, size_t cache_size,
-                        uint64_t now_ms, struct fault *fault)
+enum status store_start(struct store *store, struct store_sizes sizes, uint64_t now_ms,
+                        struct fault *fault)
 {
-    const struct charter *charter = &store->identity.charter;
+    struct charter *charter = &store->identity.charter;
     if (!store->identity.laid_out)
-        TRY(lay_out(store, sizes.table, now_ms, fault));
-    TRY(open_db(store, cache_size, fault));
+        TRY(lay_out(store, sizes.books.table, now_ms, fault));
+    TRY(open_db(store, sizes.cache, fault));
+    struct catalog *catalog;
+    TRY(catalog_file_read(store->folder, charter, &catalog, fault));
+    charter->catalog = catalog;
+    steward_open(&store->steward, charter, store->folder);
+    store->limiter = limiter_new(sizes.limiter, charter->seed);
     for (unsigned i = 0; i < charter->shard_count; i++)
-        store->shards[i] = shard_new(inside(store, JOURNAL).text, store->db, charter, i, sizes);
+        store->shards[i] = shard_new(inside(store, JOURNAL).text, store->db, charter, i,
+                                     sizes.books, store->limiter);
     return recover_shards(store, fault);
 }
 
@@ -237,6 +249,9 @@ void store_close(struct store *store)
     for (size_t i = 0; i < LIMIT_CORES && store->shards[i] != NULL; i++)
         shard_free(store->shards[i]);
     db_close(store->db);
+    free(store->limiter);
+    if (store->identity.charter.catalog != NULL)
+        catalog_free(store->identity.charter.catalog);
     free(store->identity.charter.map);
     if (store->lock >= 0)
         close(store->lock);

@@ -3,12 +3,15 @@
 
 #include "storage/identity.h"
 #include "storage/shard.h"
+#include "storage/steward.h"
 
 struct store {
     const char *folder;
     int lock;
     struct identity identity;
     struct db *db;
+    struct limiter *limiter;
+    struct steward steward;
     struct shard *shards[LIMIT_CORES];
 };
 
@@ -21,8 +24,14 @@ MUST_CHECK enum status store_init(const char *folder, const struct charter *want
 MUST_CHECK enum status store_open(struct store *store, const char *folder, unsigned core_count,
                                   struct fault *fault);
 
+struct store_sizes {
+    struct books_sizes books; // of each shard
+    size_t cache;             // RocksDB's
+    size_t limiter;
+};
+
 // Lays a new store out, opens RocksDB and recovers the shards. It fails if none can serve.
-MUST_CHECK enum status store_start(struct store *store, struct books_sizes sizes, size_t cache_size,
-                                   uint64_t now_ms, struct fault *fault);
+MUST_CHECK enum status store_start(struct store *store, struct store_sizes sizes, uint64_t now_ms,
+                                   struct fault *fault);
 
 void store_close(struct store *store);

@@ -1,6 +1,5 @@
 #include "storage/table.h"
 
-#include "core/key.h"
 #include "core/memory.h"
 
 #include <assert.h>

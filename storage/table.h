@@ -7,8 +7,8 @@
 // byte for byte. Copies of what RocksDB holds grow down from its end. Nothing is overwritten.
 #pragma once
 
-#include "core/bytes.h"
-#include "core/text.h"
+#include "core/key.h"
+#include "core/record.h"
 
 #define TABLE_ARENA_MOST (128 * MIB) // what a slot's 24 bits can point into
 
@@ -44,6 +44,17 @@ static inline size_t entry_size(const char *entry)
 {
     return round_up((size_t)ENTRY_HEAD_SIZE + load_le16(entry) + load_le16(entry + 2),
                     ENTRY_ALIGNMENT);
+}
+
+static inline bool entry_is_named(const char *entry)
+{
+    return entry_key(entry).bytes[0] == KEY_NAME;
+}
+
+// 0 if it has none.
+static inline uint64_t entry_deadline(const char *entry)
+{
+    return entry_is_named(entry) ? value_deadline(entry_value(entry)) : 0;
 }
 
 void table_open(struct table *table, size_t arena_size);

@@ -1,7 +1,6 @@
 #include "net/codec/binary.h"
 
 #include "net/codec/frame.h"
-#include "net/codec/report.h"
 
 #define REFUSE(reply, ...) (codec_error(DIALECT_BINARY, reply, STATUS_ERR, __VA_ARGS__), false)
 
@@ -90,12 +89,19 @@ enum decoded binary_decode(struct codec *codec, struct text *input, struct call 
     return take_call(frame, call, reply) ? DECODED_CALL : DECODED_REPLY;
 }
 
-static char *put_flags(char *to, const struct request *first)
+static char *put_flags(char *to, const struct answer *answer)
 {
-    to = frame_put_head(to, FIELD_FLAGS, first->parts);
-    const struct request *request = first;
-    for (unsigned i = 0; i < first->parts; i++, request = request->next_reply)
-        *to++ = (char)(request->status == STATUS_OK);
+    to = frame_put_head(to, FIELD_FLAGS, answer->first->parts);
+    for (unsigned i = 0; i < answer->first->parts; i++)
+        *to++ = (char)(answer->parts[i]->status == STATUS_OK);
+    return to;
+}
+
+static char *put_id_of_each(char *to, const struct answer *answer)
+{
+    to = frame_put_head(to, FIELD_IDS, answer->first->parts * sizeof(uint64_t));
+    for (unsigned i = 0; i < answer->first->parts; i++)
+        to = store_le64(to, answer->parts[i]->id);
     return to;
 }
 
@@ -113,7 +119,10 @@ static char *put_record(char *to, const struct request *request)
     to = frame_put_text(to, FIELD_NAME, request_shown_name(request));
     to = frame_put_text(to, FIELD_OWNER, request_owner(request));
     to = frame_put_number(to, FIELD_ID, request->id);
-    return frame_put_number(to, FIELD_STATE, request->state);
+    to = frame_put_number(to, FIELD_STATE, request->state);
+    return request->state == NAME_RESERVED
+               ? frame_put_number(to, FIELD_EXPIRES_AT, request->expires_at_ms)
+               : to;
 }
 
 static void add_text_reply(struct buffer *out, enum status status, enum field field,
@@ -124,32 +133,50 @@ static void add_text_reply(struct buffer *out, enum status status, enum field fi
                  frame_close(start, status, frame_put_text(start + FRAME_HEAD_SIZE, field, text)));
 }
 
-void binary_encode(const struct node *node, const struct command *command, struct request *first,
-                   struct buffer *out)
+static char *put_refusal(char *to, const struct answer *answer)
 {
-    if (command->reply == REPLY_REPORT) {
-        char *report = report_as_json(node, first);
-        add_text_reply(out, STATUS_OK, FIELD_JSON, text_of(report));
-        free(report);
-        return;
-    }
-    char *start = buffer_room(out, FIXED_FIELDS_MOST + LIMIT_SPELLING + LIMIT_OWNER + first->parts +
-                                       first->count * sizeof(uint64_t));
+    to = frame_put_number(to, FIELD_REASON, answer->refused->reason);
+    return answer->command->most_names > 1
+               ? frame_put_number(to, FIELD_INDEX, answer->refused_index)
+               : to;
+}
+
+void binary_encode(const struct node *node, const struct answer *answer, struct buffer *out)
+{
+    const struct request *last = answer->last;
+    enum reply_shape shape = answer->command->reply;
+    char *start = buffer_room(out, FIXED_FIELDS_MOST + LIMIT_SPELLING + LIMIT_OWNER +
+                                       (last->parts + last->count) * sizeof(uint64_t));
     char *to = start + FRAME_HEAD_SIZE;
-    enum status status = command->reply == REPLY_FLAGS ? STATUS_OK : first->status;
-    if (status == STATUS_NO)
-        to = frame_put_number(to, FIELD_REASON, first->reason);
-    else if (command->reply == REPLY_ID)
-        to = frame_put_number(to, FIELD_ID, first->id);
-    else if (command->reply == REPLY_OWNER)
-        to = frame_put_text(to, FIELD_OWNER, request_owner(first));
-    else if (command->reply == REPLY_RECORD)
-        to = put_record(to, first);
-    else if (command->reply == REPLY_FLAGS)
-        to = put_flags(to, first);
-    else if (command->reply == REPLY_IDS)
-        to = put_ids(to, &node->charter->ids, first);
-    buffer_reach(out, frame_close(start, status, to));
+    if (answer->refused != NULL)
+        to = put_refusal(to, answer);
+    else if (shape == REPLY_ID)
+        to = frame_put_number(to, FIELD_ID, last->id);
+    else if (shape == REPLY_OWNER)
+        to = frame_put_text(to, FIELD_OWNER, request_owner(last));
+    else if (shape == REPLY_RECORD)
+        to = put_record(to, last);
+    else if (shape == REPLY_FLAGS)
+        to = put_flags(to, answer);
+    else if (shape == REPLY_IDS)
+        to = put_ids(to, &node->charter->ids, last);
+    else if (shape == REPLY_ID_EACH)
+        to = put_id_of_each(to, answer);
+    else if (shape == REPLY_NAME_AND_ID)
+        to = frame_put_number(frame_put_text(to, FIELD_NAME, request_shown_name(last)), FIELD_ID,
+                              last->id);
+    buffer_reach(out, frame_close(start, answer->refused != NULL ? STATUS_NO : STATUS_OK, to));
+}
+
+void binary_json(struct buffer *out, struct text json)
+{
+    add_text_reply(out, STATUS_OK, FIELD_JSON, json);
+}
+
+void binary_add_wait(struct buffer *out, size_t start, uint64_t wait_ms)
+{
+    char *end = frame_put_number(buffer_room(out, FIXED_FIELDS_MOST), FIELD_WAIT, wait_ms);
+    buffer_reach(out, frame_close(out->bytes + start, STATUS_RATELIMIT, end));
 }
 
 void binary_error(struct buffer *out, enum status status, const char *message)

@@ -25,6 +25,9 @@ struct call {
     struct call_name {
         struct text space; // the namespace, with its tenant if it has one
         struct text spelling;
+        // Set by dispatch.
+        const struct space *found;
+        struct text tenant;
     } names[LIMIT_NAMES_READ];
 };
 
@@ -54,13 +57,40 @@ PRINTF_LIKE(4)
 void codec_error(enum dialect dialect, struct buffer *out, enum status status, const char *format,
                  ...);
 
+static inline bool call_has(const struct call *call, enum field field)
+{
+    return call->given & FIELD_BIT(field);
+}
+
+// Empty if it was not given.
+static inline struct text call_text(const struct call *call, enum field field)
+{
+    return call_has(call, field) ? call->texts[field] : TEXT("");
+}
+
+static inline uint64_t call_number(const struct call *call, enum field field, uint64_t otherwise)
+{
+    return call_has(call, field) ? call->numbers[field] : otherwise;
+}
+
+// What a call's requests came to, if none has an error.
+struct answer {
+    const struct command *command;
+    const struct request *first;
+    const struct request *refused; // a request that makes the whole reply a no, or NULL
+    unsigned refused_index;
+    const struct request *last;   // in the call's order; it has the id where the reply has just one
+    const struct request **parts; // in the call's order
+};
+
 // For the codecs: notes a field that was given.
 static inline void call_set_text(struct call *call, enum field field, struct text text)
 {
     call->given |= FIELD_BIT(field);
     call->texts[field] = text;
     if (field == FIELD_NAME && call->name_count++ < LIMIT_NAMES_READ)
-        call->names[call->name_count - 1] = (struct call_name){call->texts[FIELD_NAMESPACE], text};
+        call->names[call->name_count - 1] =
+            (struct call_name){.space = call->texts[FIELD_NAMESPACE], .spelling = text};
 }
 
 static inline void call_set_number(struct call *call, enum field field, uint64_t number)

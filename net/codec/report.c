@@ -4,6 +4,10 @@
 
 #define MS_PER_DAY UINT64_C(86400000)
 
+enum {
+    CLIENTS_SHOWN = 32
+};
+
 static json_t *shard_to_json(const struct node *node, unsigned shard,
                              const struct shard_report *report)
 {
@@ -12,7 +16,7 @@ static json_t *shard_to_json(const struct node *node, unsigned shard,
         "{s:i, s:i, s:I, s:s, s:I, s:I, s:I, s:b, s:I}",
         "shard", shard, "core", node_core_of(node, shard), "worker", (json_int_t)report->worker,
         "state", report->serving ? "serving" : "out-of-service",
-        "names", (json_int_t)report->names, "spills", (json_int_t)report->spills,
+        "names", (json_int_t)report->tally.names, "spills", (json_int_t)report->spills,
         "cold_reads", (json_int_t)report->cold_reads, "filter_ready", report->filter_ready,
         "filter_rebuilds", (json_int_t)report->filter_rebuilds);
     // clang-format on
@@ -34,34 +38,97 @@ static json_t *ids_to_json(const struct charter *charter, uint64_t now_ms)
     // clang-format on
 }
 
-char *report_as_json(const struct node *node, struct request *first)
+static void add_to_total(struct shard_report *total, const struct shard_report *report)
 {
-    struct shard_report total = {.serving = true, .clock_ms = node->charter->ids.epoch_ms};
+    total->tally.names += report->tally.names;
+    total->tally.reservations += report->tally.reservations;
+    total->endings.confirmed += report->endings.confirmed;
+    total->endings.expired += report->endings.expired;
+    total->endings.cancelled += report->endings.cancelled;
+    total->sagas += report->sagas;
+    total->holds += report->holds;
+    total->oldest_unswept_ms = max_u64(total->oldest_unswept_ms, report->oldest_unswept_ms);
+    total->clock_ms = max_u64(total->clock_ms, report->clock_ms);
+    total->held_leap_ms = max_u64(total->held_leap_ms, report->held_leap_ms);
+    total->clock_steps_back = max_u64(total->clock_steps_back, report->clock_steps_back);
+}
+
+static json_t *status_to_json(const struct node *node, struct request *first)
+{
+    struct shard_report total = {.clock_ms = node->charter->ids.epoch_ms};
     json_t *shards = json_array();
     struct request *request = first;
     for (unsigned shard = 0; shard < first->parts; shard++, request = request->next_reply) {
-        struct shard_report *report = request_report(request);
-        if (request->status != STATUS_OK) {
-            *report = (struct shard_report){.worker = report->worker};
-            fault_describe(&report->problem, "%s", request->message);
-        }
-        json_array_append_new(shards, shard_to_json(node, shard, report));
-        total.serving &= report->serving; // P7
-        total.names += report->names;
-        total.clock_ms = max_u64(total.clock_ms, report->clock_ms);
-        total.held_leap_ms = max_u64(total.held_leap_ms, report->held_leap_ms);
-        total.clock_steps_back = max_u64(total.clock_steps_back, report->clock_steps_back);
+        json_array_append_new(shards, shard_to_json(node, shard, request_report(request)));
+        add_to_total(&total, request_report(request));
     }
     // clang-format off
-    json_t *json = json_pack(
-        "{s:s, s:I, s:i, s:b, s:i, s:I, s:o, s:{s:I, s:I}, s:o}",
-        "version", DIBS_VERSION, "names", (json_int_t)total.names, "reservations", 0,
-        "partial", !total.serving, "cores", node->core_count, "memory", (json_int_t)node->memory,
+    return json_pack(
+        "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:i, s:I, s:o, s:{s:I, s:I}, s:o}",
+        "version", DIBS_VERSION, "names", (json_int_t)total.tally.names,
+        "reservations", (json_int_t)total.tally.reservations,
+        "confirmed", (json_int_t)total.endings.confirmed,
+        "expired", (json_int_t)total.endings.expired,
+        "cancelled", (json_int_t)total.endings.cancelled,
+        "oldest_unswept_ms", (json_int_t)total.oldest_unswept_ms,
+        "unfinished_sagas", (json_int_t)total.sagas, "holds", (json_int_t)total.holds,
+        "cores", node->core_count, "memory", (json_int_t)node->memory,
         "id", ids_to_json(node->charter, total.clock_ms),
         "clock", "held_leap_ms", (json_int_t)total.held_leap_ms,
                  "steps_back", (json_int_t)total.clock_steps_back,
         "shards", shards);
     // clang-format on
+}
+
+static json_t *client_to_json(const struct catalog *catalog, const struct client_row *row)
+{
+    const uint64_t *counts = row->counts;
+    uint64_t ended = counts[CLIENT_CONFIRMED] + counts[CLIENT_EXPIRED] + counts[CLIENT_CANCELLED];
+    struct text space = catalog_at(catalog, row->space)->name;
+    char name[TEXT_ESCAPED_SIZE(LIMIT_CLIENT)];
+    // clang-format off
+    return json_pack("{s:s%, s:s, s:I, s:I, s:I, s:I, s:I}",
+                     "namespace", space.bytes, space.length,
+                     "client", text_escape(client_name(row), name),
+                     "live", (json_int_t)(max_u64(counts[CLIENT_RESERVED], ended) - ended),
+                     "reserved", (json_int_t)counts[CLIENT_RESERVED],
+                     "confirmed", (json_int_t)counts[CLIENT_CONFIRMED],
+                     "expired", (json_int_t)counts[CLIENT_EXPIRED],
+                     "cancelled", (json_int_t)counts[CLIENT_CANCELLED]);
+    // clang-format on
+}
+
+// Each shard sees a like share of a client's names, so their lists agree at the top.
+static json_t *clients_to_json(const struct node *node, struct request *first)
+{
+    struct client_row rows[2 * CLIENTS_REPORTED] = {0};
+    struct request *request = first;
+    for (unsigned shard = 0; shard < first->parts; shard++, request = request->next_reply) {
+        clients_merge(rows, request_report(request)->clients);
+    }
+    json_t *clients = json_array();
+    for (size_t i = 0; i < CLIENTS_SHOWN && rows[i].length > 0; i++)
+        json_array_append_new(clients, client_to_json(node->charter->catalog, &rows[i]));
+    return json_pack("{s:o}", "clients", clients);
+}
+
+char *report_as_json(const struct node *node, struct request *first)
+{
+    bool partial = false;
+    struct request *request = first;
+    for (unsigned shard = 0; shard < first->parts; shard++, request = request->next_reply) {
+        struct shard_report *report = request_report(request);
+        if (request->status != STATUS_OK) {
+            uint64_t worker = report->worker;
+            memset(report, 0, report_size(first->op));
+            report->worker = worker;
+            fault_describe(&report->problem, "%s", request->message);
+        }
+        partial |= !report->serving; // P7
+    }
+    json_t *json =
+        first->op == OP_TOPCLIENTS ? clients_to_json(node, first) : status_to_json(node, first);
+    json_object_set_new(json, "partial", json_boolean(partial));
     char *text = json_dumps(json, JSON_COMPACT);
     json_decref(json);
     return text;

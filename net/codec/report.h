@@ -1,7 +1,7 @@
-// The document that STATUS answers with, in either protocol.
+// The documents that STATUS and TOPCLIENTS answer with, in either protocol.
 #pragma once
 
-#include "core/request.h"
+#include "core/report.h"
 #include "net/node.h"
 
 // Sums up the shards' reports, which start with `first`. The result is for free().

@@ -5,8 +5,7 @@
 
 enum decoded resp_decode(struct codec *codec, struct text *input, struct call *call,
                          struct buffer *reply);
-void resp_encode(const struct node *node, const struct command *command, struct request *first,
-                 struct buffer *out);
+void resp_encode(const struct node *node, const struct answer *answer, struct buffer *out);
 
 // Answers what Redis clients send by themselves, and any command that is not in the table.
 enum decoded resp_housekeep(struct codec *codec, const struct text *words, size_t count,

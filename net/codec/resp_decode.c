@@ -149,14 +149,39 @@ static enum field option_named(const struct command *command, struct text word)
     return FIELD_NONE;
 }
 
+static bool bind_counted_names(struct binder *binder)
+{
+    uint64_t count;
+    binder->problem = "n is not the number of the pairs of ns and name that follow it";
+    if (binder->word == binder->end || !text_to_number(*binder->word++, &count) ||
+        count > (size_t)(binder->end - binder->word) / 2)
+        return false;
+    for (; count > 0; count--) {
+        call_set_text(binder->call, FIELD_NAMESPACE, *binder->word++);
+        call_set_text(binder->call, FIELD_NAME, *binder->word++);
+    }
+    return true;
+}
+
+static bool bind_arguments(struct binder *binder)
+{
+    const struct command *command = binder->call->command;
+    for (const enum field *field = command->arguments; *field != FIELD_NONE; field++) {
+        if (command->name_list == NAMES_COUNTED && *field == FIELD_NAMESPACE)
+            return bind_counted_names(binder);
+        if (!bind_field(binder, *field))
+            return false;
+    }
+    while (command->name_list == NAMES_TRAILING && binder->word < binder->end)
+        call_set_text(binder->call, FIELD_NAME, *binder->word++);
+    return true;
+}
+
 static bool bind_call(struct binder *binder)
 {
     const struct command *command = binder->call->command;
-    for (const enum field *field = command->arguments; *field != FIELD_NONE; field++)
-        if (!bind_field(binder, *field))
-            return false;
-    while (command->most_names > 1 && binder->word < binder->end)
-        call_set_text(binder->call, FIELD_NAME, *binder->word++);
+    if (!bind_arguments(binder))
+        return false;
     if (command->optional != FIELD_NONE && binder->word < binder->end &&
         option_named(command, *binder->word) == FIELD_NONE &&
         !bind_field(binder, command->optional))

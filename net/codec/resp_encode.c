@@ -1,5 +1,4 @@
 #include "core/bytes.h"
-#include "net/codec/report.h"
 #include "net/codec/resp.h"
 
 enum {
@@ -94,7 +93,7 @@ void resp_map(struct buffer *out, enum dialect dialect, size_t pairs)
 
 static void add_record(struct buffer *out, const struct request *request)
 {
-    resp_map(out, request->dialect, 4);
+    resp_map(out, request->dialect, request->state == NAME_RESERVED ? 5 : 4);
     resp_bulk(out, TEXT("name"));
     resp_bulk(out, request_shown_name(request));
     resp_bulk(out, TEXT("owner"));
@@ -103,14 +102,20 @@ static void add_record(struct buffer *out, const struct request *request)
     add_id(out, request->id);
     resp_bulk(out, TEXT("state"));
     resp_bulk(out, text_of(name_state_word(request->state)));
+    if (request->state == NAME_RESERVED) {
+        resp_bulk(out, TEXT("expires-at"));
+        resp_integer(out, (int64_t)request->expires_at_ms);
+    }
 }
 
-static void add_flags(struct buffer *out, const struct request *first)
+static void add_each(struct buffer *out, const struct answer *answer)
 {
-    resp_array(out, first->parts);
-    const struct request *request = first;
-    for (unsigned i = 0; i < first->parts; i++, request = request->next_reply)
-        resp_integer(out, request->status == STATUS_OK);
+    resp_array(out, answer->first->parts);
+    for (unsigned i = 0; i < answer->first->parts; i++)
+        if (answer->command->reply == REPLY_FLAGS)
+            resp_integer(out, answer->parts[i]->status == STATUS_OK);
+        else
+            add_id(out, answer->parts[i]->id);
 }
 
 static void add_ids(struct buffer *out, const struct id_layout *layout,
@@ -123,38 +128,41 @@ static void add_ids(struct buffer *out, const struct id_layout *layout,
         add_id(out, id);
 }
 
-static void add_refusal(struct buffer *out, const struct request *request)
+static void add_refusal(struct buffer *out, const struct answer *answer)
 {
+    const struct request *request = answer->refused;
     if (request_has(request, FIELD_WHY))
-        codec_error(request->dialect, out, STATUS_NO, "0 %s", reason_word(request->reason));
+        codec_error(request->dialect, out, STATUS_NO, "%u %s", answer->refused_index,
+                    reason_word(request->reason));
     else
         resp_nil(out, request->dialect);
 }
 
-static void add_report(struct buffer *out, const struct node *node, struct request *first)
+static void add_name_and_id(struct buffer *out, const struct request *request)
 {
-    char *report = report_as_json(node, first);
-    resp_bulk(out, text_of(report));
-    free(report);
+    resp_array(out, 2);
+    resp_bulk(out, request_shown_name(request));
+    add_id(out, request->id);
 }
 
-void resp_encode(const struct node *node, const struct command *command, struct request *first,
-                 struct buffer *out)
+void resp_encode(const struct node *node, const struct answer *answer, struct buffer *out)
 {
-    if (command->reply == REPLY_FLAG)
-        resp_integer(out, first->status == STATUS_OK);
-    else if (command->reply == REPLY_FLAGS)
-        add_flags(out, first);
-    else if (command->reply == REPLY_REPORT)
-        add_report(out, node, first);
-    else if (first->status == STATUS_NO)
-        add_refusal(out, first);
-    else if (command->reply == REPLY_ID)
-        add_id(out, first->id);
-    else if (command->reply == REPLY_OWNER)
-        resp_bulk(out, request_owner(first));
-    else if (command->reply == REPLY_RECORD)
-        add_record(out, first);
+    const struct request *last = answer->last;
+    enum reply_shape shape = answer->command->reply;
+    if (shape == REPLY_FLAG)
+        resp_integer(out, answer->refused == NULL);
+    else if (answer->refused != NULL)
+        add_refusal(out, answer);
+    else if (shape == REPLY_ID)
+        add_id(out, last->id);
+    else if (shape == REPLY_FLAGS || shape == REPLY_ID_EACH)
+        add_each(out, answer);
+    else if (shape == REPLY_OWNER)
+        resp_bulk(out, request_owner(last));
+    else if (shape == REPLY_RECORD)
+        add_record(out, last);
+    else if (shape == REPLY_NAME_AND_ID)
+        add_name_and_id(out, last);
     else
-        add_ids(out, &node->charter->ids, first);
+        add_ids(out, &node->charter->ids, last);
 }

@@ -174,8 +174,8 @@ static void add_command_info(const struct talk *talk, const struct command *comm
     int64_t arity = 1;
     for (const enum field *field = command->arguments; *field != FIELD_NONE; field++)
         arity++;
-    bool fixed =
-        command->options == 0 && command->optional == FIELD_NONE && command->most_names < 2;
+    bool fixed = command->options == 0 && command->optional == FIELD_NONE &&
+                 command->name_list == NAMES_FIXED;
     resp_array(talk->reply, 10);
     add_command_name(talk, command);
     resp_integer(talk->reply, fixed ? arity : -arity);

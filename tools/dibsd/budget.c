@@ -7,23 +7,25 @@
 // A shard's journal batch, and what RocksDB needs to write one file.
 #define SHARD_FIXED_SIZE (1 * MIB)
 #define CACHE_LEAST (2 * MIB)
+#define LIMITER_LEAST (256 * KIB)
 #define FILTER_LEAST (256 * KIB)
 
 enum {
     CONNECTIONS_LEAST = 12000,
     // Of the memory above the least. The rest is for the allocator's slack and for compaction.
-    TABLES_PERCENT = 38,
+    TABLES_PERCENT = 40,
     FILTERS_PERCENT = 16,
     FRONTS_PERCENT = 10,
     CONNECTIONS_PERCENT = 1,
     CACHE_PERCENT = 20,
 };
 
-// Two arenas, their slots of 4 bytes, and a sorter's two words for each entry.
+// Two arenas, their slots of 4 bytes, and for each entry two words of the sorter's and one of the
+// sweep's.
 static size_t tables_size(size_t arena)
 {
     size_t entries = arena / TABLE_BYTES_PER_ENTRY;
-    return 2 * (arena + entries * TABLE_SLOTS_PER_ENTRY * 4) + entries * 16;
+    return 2 * (arena + entries * TABLE_SLOTS_PER_ENTRY * 4) + entries * 24;
 }
 
 // A part of it is there twice during a rebuild.
@@ -35,8 +37,8 @@ static size_t filter_size(size_t filter)
 enum status budget_divide(struct budget *budget, size_t memory, unsigned core_count,
                           unsigned shard_count, struct fault *fault)
 {
-    size_t least = FIXED_SIZE + CACHE_LEAST + CONNECTIONS_LEAST * SERVER_CONNECTION_SIZE +
-                   core_count * FRONT_MEMORY_LEAST +
+    size_t least = FIXED_SIZE + CACHE_LEAST + LIMITER_LEAST +
+                   CONNECTIONS_LEAST * SERVER_CONNECTION_SIZE + core_count * FRONT_MEMORY_LEAST +
                    shard_count * (SHARD_FIXED_SIZE + tables_size(BOOKS_TABLE_LEAST) +
                                   filter_size(FILTER_LEAST));
     if (memory < least)
@@ -51,11 +53,12 @@ enum status budget_divide(struct budget *budget, size_t memory, unsigned core_co
     size_t filter =
         percent * FILTERS_PERCENT / shard_count / filter_size(FILTER_PARTS) * FILTER_PARTS;
     *budget = (struct budget){
-        .books = {min_u64(table, TABLE_ARENA_MOST), FILTER_LEAST + filter},
+        .store.books = {min_u64(table, TABLE_ARENA_MOST), FILTER_LEAST + filter},
         .front = FRONT_MEMORY_LEAST + percent * FRONTS_PERCENT / core_count,
-        .cache = CACHE_LEAST + percent * CACHE_PERCENT,
+        .store.limiter = LIMITER_LEAST + percent / 4,
+        .store.cache = CACHE_LEAST + percent * CACHE_PERCENT,
         .connections = CONNECTIONS_LEAST + percent * CONNECTIONS_PERCENT / SERVER_CONNECTION_SIZE,
     };
-    budget->cache += shard_count * tables_size(table - budget->books.table);
+    budget->store.cache += shard_count * tables_size(table - budget->store.books.table);
     return STATUS_OK;
 }

@@ -1,13 +1,12 @@
 // How --memory is divided at start (P8).
 #pragma once
 
-#include "storage/books.h"
+#include "storage/store.h"
 
 struct budget {
-    struct books_sizes books; // of each shard
-    size_t front;             // of each core
-    size_t cache;             // RocksDB's
-    size_t connections;       // how many there is memory for
+    struct store_sizes store;
+    size_t front;       // of each core
+    size_t connections; // how many there is memory for
 };
 
 MUST_CHECK enum status budget_divide(struct budget *budget, size_t memory, unsigned core_count,

@@ -48,9 +48,10 @@ static enum status run(struct server *server, struct store *store, const struct 
                        const sigset_t *stop_signals, struct fault *fault)
 {
     struct node *node = &server->crew.node;
-    TRY(store_start(store, budget->books, budget->cache, wall_ms(), fault));
+    TRY(store_start(store, budget->store, wall_ms(), fault));
     for (unsigned shard = 0; shard < node->charter->shard_count; shard++)
         node->guests[shard] = &store->shards[shard]->guest;
+    node->guests[node_steward(node)] = &store->steward.guest;
     if (server_start(server, fault) != STATUS_OK) {
         warnx("%s", fault->text);
         _exit(EXIT_FAILURE);
