@@ -111,6 +111,7 @@ static enum status check_name(const struct catalog *catalog, enum catalog_change
 {
     char excerpt[TEXT_EXCERPT_SIZE];
     text_excerpt(name, excerpt);
+    bool full = catalog->count == LIMIT_NAMESPACES;
     if (catalog_find(catalog, name))
         return STATUS_OK;
     if (change == CATALOG_SET)
@@ -120,7 +121,7 @@ static enum status check_name(const struct catalog *catalog, enum catalog_change
         return FAIL(fault, STATUS_ERR,
                     "\"%s\" cannot name a namespace; use 1 to %d of A-Z a-z 0-9 _ - .", excerpt,
                     LIMIT_NAMESPACE);
-    if (catalog->count == LIMIT_NAMESPACES)
+    if (full)
         return FAIL(fault, STATUS_ERR,
                     "there are %d namespaces, which is the limit; use tenants (namespace/tenant)",
                     LIMIT_NAMESPACES);

@@ -141,17 +141,12 @@ static bool is_ascii(const struct shape *shape)
     return true;
 }
 
-static bool is_mark(UChar32 c)
-{
-    return u_getCombiningClass(c) != 0;
-}
-
 // Rewrites one side as the other, if it is a single code point and that makes no loop. A mark stays
 // a mark: U+0345 looks like an ogonek but folds to a letter.
 static bool solve(struct maker *maker, const struct shape *side, const struct shape *other)
 {
     if (side->length != 1 || other->length == 0 ||
-        is_mark(side->points[0]) != is_mark(other->points[0]))
+        skeleton_is_mark(side->points[0]) != skeleton_is_mark(other->points[0]))
         return false;
     for (int32_t i = 0; i < other->length; i++)
         if (other->points[i] == side->points[0])

@@ -10,13 +10,14 @@
 #include <unicode/ustring.h>
 
 enum {
-    SET_UNITS_MOST = 0x8001 // all that ICU can serialize
+    SET_UNITS_MOST = 0x8001, // all that ICU can serialize
+    QUICK_COUNT = 0x800,     // the code points of one or two bytes
 };
 
 // One block, which ends with the slots, the set's units, the pattern and the words.
 struct name_rules {
     struct name_terms terms;
-    bool ascii[128];
+    uint64_t quick[QUICK_COUNT / 64]; // a bit for each that is allowed
     USerializedSet set; // a quarter the size of a USet; unused if any character is allowed
     size_t size;
     size_t slot_count; // a power of two, or 0 if there are no words
@@ -48,9 +49,15 @@ static size_t slot_of(const struct name_rules *rules, uint64_t key)
     return at;
 }
 
-static bool allows(const struct name_rules *rules, UChar32 c)
+static bool is_in_set(const struct name_rules *rules, UChar32 c)
 {
     return !rules->terms.characters || uset_serializedContains(&rules->set, c);
+}
+
+static bool allows(const struct name_rules *rules, UChar32 c)
+{
+    uint32_t bit = (uint32_t)c;
+    return bit < QUICK_COUNT ? rules->quick[bit / 64] >> bit % 64 & 1 : is_in_set(rules, c);
 }
 
 const char *policy_check_name(const struct policy *policy, const struct skeletons *skeletons,
@@ -59,12 +66,8 @@ const char *policy_check_name(const struct policy *policy, const struct skeleton
     const struct name_rules *rules = policy->name_rules;
     if (!rules)
         return NULL;
-    int32_t at = 0;
-    while (at < (int32_t)name.length && (uint8_t)name.bytes[at] < COUNT_OF(rules->ascii) &&
-           rules->ascii[(uint8_t)name.bytes[at]])
-        at++;
-    unsigned length = (unsigned)at;
-    for (; at < (int32_t)name.length; length++)
+    unsigned length = 0;
+    for (int32_t at = 0; at < (int32_t)name.length; length++)
         if (!allows(rules, utf8_next(name, &at)))
             return "the name has a character that the namespace's `characters` do not allow; "
                    "remove it";
@@ -141,8 +144,8 @@ enum status policy_set_terms(struct policy *policy, const struct name_terms *ter
                     text_excerpt(text_of(terms->characters), excerpt), POLICY_PATTERN_MOST);
 
     struct name_rules *rules = policy->name_rules = lay_out(terms, units, unit_count);
-    for (UChar32 c = 0; c < (UChar32)COUNT_OF(rules->ascii); c++)
-        rules->ascii[c] = allows(rules, c);
+    for (UChar32 c = 0; c < QUICK_COUNT; c++)
+        rules->quick[c / 64] |= (uint64_t)is_in_set(rules, c) << c % 64;
     const char *word = terms->words.bytes;
     for (size_t i = 0; i < terms->word_count; i++, word += strlen(word) + 1) {
         uint64_t key = key_of(policy, skeletons, text_of(word));

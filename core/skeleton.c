@@ -13,8 +13,9 @@
 #include <unicode/uchar.h>
 
 enum {
-    PAGE_SIZE = 256, // code points
-    OUTLINE_MOST = 4096,
+    PAGE_SIZE = 256,     // code points
+    QUICK_COUNT = 0x800, // the code points of one or two bytes
+    OUTLINE_MOST = 4096, // more than any name's
     PART_MOST = 1 << 22,
 };
 
@@ -24,9 +25,9 @@ struct image {
 };
 
 struct table {
-    // The images of ASCII bytes as words. The length is 0 where a byte needs the general way.
-    uint64_t quick[128];
-    uint8_t quick_length[256];
+    // Short images without marks or spaces, as words. The length is 0 for the others.
+    uint64_t quick[QUICK_COUNT];
+    uint8_t quick_length[QUICK_COUNT];
     uint16_t page_of[(UCHAR_MAX_VALUE + 1) / PAGE_SIZE]; // page 0 is empty
     struct image *pages;
     size_t page_count;
@@ -39,10 +40,17 @@ struct skeletons {
     atomic_uint users;
 };
 
-static struct text image_of(const struct table *table, UChar32 c, struct text itself)
+static struct text image_of(const struct table *table, UChar32 c, char room[U8_MAX_LENGTH])
 {
     struct image image = table->pages[table->page_of[c / PAGE_SIZE] * PAGE_SIZE + c % PAGE_SIZE];
-    return image.at ? (struct text){table->lines + image.at, image.length} : itself;
+    if (image.at == 0)
+        return (struct text){room, (size_t)(utf8_store(room, c) - room)};
+    return (struct text){table->lines + image.at, image.length};
+}
+
+bool skeleton_is_mark(int32_t c)
+{
+    return u_getCombiningClass(c) != 0;
 }
 
 struct outline {
@@ -57,8 +65,7 @@ static void draw_image(struct outline *outline, struct text image)
     for (int32_t at = 0; at < (int32_t)image.length && outline->length < OUTLINE_MOST;) {
         const char *start = image.bytes + at;
         UChar32 c = utf8_next(image, &at);
-        // Unicode never changes a combining class, and fold_digest covers them.
-        if (c >= 0x300 && u_getCombiningClass(c) != 0)
+        if (skeleton_is_mark(c))
             outline->marks += hash_bytes(start, U8_LENGTH(c), outline->seed + outline->length);
         else if (c != ' ' || (outline->length > 0 && outline->bytes[outline->length - 1] != ' '))
             outline->length =
@@ -68,13 +75,13 @@ static void draw_image(struct outline *outline, struct text image)
 
 static void draw_code_point(const struct table *table, struct outline *outline, UChar32 c)
 {
-    char bytes[U8_MAX_LENGTH];
-    struct text itself = {bytes, (size_t)(utf8_store(bytes, c) - bytes)};
-    draw_image(outline, image_of(table, c, itself));
+    char room[U8_MAX_LENGTH];
+    draw_image(outline, image_of(table, c, room));
 }
 
 // Unicode gives the parts of a Hangul syllable by arithmetic, which keeps 11,172 out of the table.
-static void draw_any(const struct table *table, struct outline *outline, UChar32 c)
+__attribute__((noinline)) static void draw_any(const struct table *table, struct outline *outline,
+                                               UChar32 c)
 {
     enum {
         SYLLABLES = 0xac00,
@@ -96,31 +103,24 @@ static void draw_any(const struct table *table, struct outline *outline, UChar32
         draw_code_point(table, outline, TAILS + syllable % TAIL_COUNT);
 }
 
-// Draws the rest of a text, from the first byte that is not quick.
-__attribute__((noinline)) static uint64_t finish(const struct table *table, struct outline outline,
-                                                 struct text rest)
-{
-    for (int32_t at = 0; at < (int32_t)rest.length;)
-        draw_any(table, &outline, utf8_next(rest, &at));
-    if (outline.length > 0 && outline.bytes[outline.length - 1] == ' ')
-        outline.length--;
-    return hash_bytes(outline.bytes, outline.length, outline.seed) + outline.marks;
-}
-
 static uint64_t hash_outline(const struct table *table, struct text text, uint64_t seed)
 {
     char bytes[OUTLINE_MOST + sizeof(uint64_t)];
-    size_t length = 0;
-    size_t most = min_u64(text.length, OUTLINE_MOST / sizeof(uint64_t));
-    size_t at = 0;
-    for (uint8_t byte; at < most && table->quick_length[byte = (uint8_t)text.bytes[at]]; at++) {
-        store_le64(bytes + length, table->quick[byte]);
-        length += table->quick_length[byte];
+    struct outline outline = {.bytes = bytes, .seed = seed};
+    size_t length = 0; // apart from the outline's, so that it stays in a register
+    for (int32_t at = 0; at < (int32_t)text.length && length < OUTLINE_MOST;) {
+        UChar32 c = utf8_next(text, &at);
+        if ((uint32_t)c < QUICK_COUNT && table->quick_length[c] > 0) {
+            store_le64(bytes + length, table->quick[c]);
+            length += table->quick_length[c];
+        } else {
+            outline.length = length;
+            draw_any(table, &outline, c);
+            length = outline.length;
+        }
     }
-    if (at == text.length)
-        return hash_bytes(bytes, length, seed);
-    return finish(table, (struct outline){bytes, length, seed, 0},
-                  (struct text){text.bytes + at, text.length - at});
+    length -= length > 0 && bytes[length - 1] == ' ';
+    return hash_bytes(bytes, length, seed) + outline.marks;
 }
 
 uint64_t skeleton_hash(const struct skeletons *skeletons, struct text name, uint64_t seed)
@@ -165,18 +165,27 @@ static bool index_line(struct table *table, int32_t *at)
     return true;
 }
 
+static bool is_quick(struct text image)
+{
+    for (int32_t at = 0; at < (int32_t)image.length;) {
+        UChar32 c = utf8_next(image, &at);
+        if (c == ' ' || skeleton_is_mark(c))
+            return false;
+    }
+    return image.length <= sizeof(uint64_t);
+}
+
 static void find_quick_images(struct table *table)
 {
-    for (char c = '!'; c <= '~'; c++) {
-        struct text image = image_of(table, c, (struct text){&c, 1});
-        char word[sizeof(uint64_t)] = {0};
-        bool plain = image.length <= sizeof word;
-        for (size_t i = 0; plain && i < image.length; i++) {
-            word[i] = image.bytes[i];
-            plain = word[i] >= '!' && word[i] <= '~';
+    for (UChar32 c = 0; c < QUICK_COUNT; c++) {
+        char room[U8_MAX_LENGTH];
+        struct text image = image_of(table, c, room);
+        if (is_quick(image)) {
+            char word[sizeof(uint64_t)] = {0};
+            text_copy(word, image);
+            table->quick[c] = load_le64(word);
+            table->quick_length[c] = (uint8_t)image.length;
         }
-        table->quick[(uint8_t)c] = load_le64(word);
-        table->quick_length[(uint8_t)c] = plain ? (uint8_t)image.length : 0;
     }
 }
 

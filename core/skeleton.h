@@ -18,7 +18,10 @@ uint64_t skeleton_digest(const struct skeletons *skeletons, struct text text, ui
 uint64_t skeleton_caseless_digest(const struct skeletons *skeletons, struct text text,
                                   uint64_t seed);
 
-// One for each function above.
+// ICU may be asked this: Unicode never changes a combining class, and fold_digest covers them.
+bool skeleton_is_mark(int32_t c);
+
+// One for each of the three hashes.
 enum skeleton_part {
     SKELETON_COARSE,
     SKELETON_FINE,

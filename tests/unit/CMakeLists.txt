@@ -18,6 +18,11 @@ foreach(name filter journal rocksdb shard shard_histories table)
 endforeach()
 target_include_directories(test_rocksdb SYSTEM PRIVATE ${rocksdb_INCLUDE_DIRS})
 
+foreach(name catalog domain duration skeleton)
+  dibs_unit(${name})
+endforeach()
+dibs_unit(catalog_file unit_storage)
+
 dibs_unit(decode dibs_net)
 dibs_unit(encode dibs_net)
 

@@ -1,11 +1,9 @@
 // Folding, by example. test_fold_oracles.c compares it with ICU and with Unicode's own files.
 #include "core/fold.h"
+#include "tests/unit/icu_heap.h"
 #include "tests/unit/unit.h"
 
-#include <unicode/uclean.h>
-
 static struct folder folder;
-static size_t icu_allocations;
 
 static const char *refusal(enum fold_rule rule, struct text spelling)
 {
@@ -204,26 +202,9 @@ TEST(the_digest_notices_another_folding)
     assert_int_not_equal(fold_digest(&changed), fold_digest(&folder));
 }
 
-static void *counted_realloc(__attribute__((unused)) const void *context, void *old, size_t size)
-{
-    icu_allocations++;
-    return realloc(old, size);
-}
-
-static void *counted_malloc(const void *context, size_t size)
-{
-    return counted_realloc(context, NULL, size);
-}
-
-static void plain_free(__attribute__((unused)) const void *context, void *block)
-{
-    free(block);
-}
-
 int main(void)
 {
-    UErrorCode error = U_ZERO_ERROR;
-    u_setMemoryFunctions(NULL, counted_malloc, counted_realloc, plain_free, &error);
+    count_icu_allocations();
     struct fault fault;
     require(fold_open(&folder, "15.0", &fault) == STATUS_OK);
     const struct CMUnitTest tests[] = {
