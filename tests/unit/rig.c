@@ -51,7 +51,8 @@ enum status rig_start(struct fault *fault)
 {
     enum status status = store_open(&rig.store, scratch.text, 2, fault);
     if (status == STATUS_OK)
-        status = store_start(&rig.store, rig.sizes, MIB, START_MS, fault);
+        status =
+            store_start(&rig.store, (struct store_sizes){rig.sizes, MIB, 4 * KIB}, START_MS, fault);
     if (status != STATUS_OK) {
         store_close(&rig.store);
         return status;
@@ -80,10 +81,6 @@ void rig_open(uint64_t seed)
 
 void rig_crash(void)
 {
-    struct gates *gates = &rig.shard->desk.gates;
-    for (size_t i = 0; i < GATE_BUCKETS; i++)
-        while (gates->buckets[i] != NULL)
-            gates_remove(gates->buckets[i]);
     store_close(&rig.store);
     rig.shard = NULL;
     rig.write_task = NULL;

@@ -36,8 +36,8 @@ TEST(a_command_is_routed_by_name_exactly_if_it_takes_one)
 TEST(usage_lines_show_arguments_repeats_and_options)
 {
     const char *lines[] = {
-        [OP_CLAIM] = "CLAIM ns name owner [WHY]",
-        [OP_RELEASE] = "RELEASE ns name owner [ID id]",
+        [OP_CLAIM] = "CLAIM ns name owner [WHY] [KEY key] [FORCE]",
+        [OP_RELEASE] = "RELEASE ns name owner [ID id] [WHY] [KEY key] [FORCE]",
         [OP_AVAILABLE] = "AVAILABLE ns name [name...]",
         [OP_NEXTID] = "NEXTID [count] [AFTER id]",
         [OP_STATUS] = "STATUS",

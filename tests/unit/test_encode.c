@@ -24,7 +24,8 @@ static struct request *answered(enum op op, enum status status, uint64_t id)
 static struct buffer encode(struct request *request, enum dialect dialect)
 {
     struct buffer out = {0};
-    request->dialect = dialect;
+    for (struct request *part = request; part != NULL; part = part->next_reply)
+        part->dialect = dialect;
     codec_encode(&node, request, &out);
     return out;
 }

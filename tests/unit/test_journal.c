@@ -77,7 +77,9 @@ static enum status check_batch(struct journal_reader *reader, unsigned segment,
                                __attribute__((unused)) struct fault *unused)
 {
     const struct batch *batch = &batches[++((struct checker *)reader)->sequence];
-    struct progress expected = {batch - batches, batch->salt, 0, {batch->length, batch - batches}};
+    struct progress expected = {.sequence = batch - batches,
+                                .id_ceiling = batch->salt,
+                                .tally = {batch->length, batch - batches}};
     assert_memory_equal(progress, &expected, sizeof expected);
     assert_string_equal(journal.segments[segment].path.text, batch->path);
     assert_true(text_equal(changes, changes_of(batch)));

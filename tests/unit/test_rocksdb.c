@@ -1,4 +1,5 @@
 // The traps in RocksDB that the store works round, and what damage to its files leads to.
+#include "core/report.h"
 #include "tests/unit/rig.h"
 
 #include <errno.h>

@@ -19,13 +19,13 @@ static bool read_stored(struct ledger *from, struct text key, struct text *value
     return !stored.cold;
 }
 
-static char *write_stored(struct ledger *to, struct text key, size_t length)
+static void write_stored(struct ledger *to, struct text key, struct text value)
 {
     assert_ptr_equal(to, &ledger);
     assert_text_equal(key, request_key(request));
     stored.writes++;
-    stored.length = length;
-    return stored.bytes;
+    stored.length = value.length;
+    text_copy(stored.bytes, value);
 }
 
 static void start(void)

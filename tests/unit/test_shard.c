@@ -1,5 +1,5 @@
 // A shard, one chosen order of events at a time. test_shard_histories.c tries random ones.
-#include "core/limits.h"
+#include "core/report.h"
 #include "tests/unit/rig.h"
 
 static struct fault fault;
@@ -91,7 +91,7 @@ TEST(a_failed_write_acknowledges_nothing_though_the_next_one_succeeds) // P2
         assert_answer(rig_ask(OP_CLAIM, end, "ann"), STATUS_OK); // P3
     }
     crash_and_restart();
-    assert_int_equal(report(OP_STATUS)->names, 6);
+    assert_int_equal(report(OP_STATUS)->tally.names, 6);
     rig_close();
 }
 
@@ -260,7 +260,7 @@ TEST(a_journal_written_with_large_tables_is_replayed_into_small_ones)
     rig.sizes.table = BOOKS_TABLE_LEAST;
     crash_and_restart();
     rig_spill(&names, 2);
-    assert_int_equal(report(OP_STATUS)->names, names);
+    assert_int_equal(report(OP_STATUS)->tally.names, names);
     for (unsigned name = 0; name < names; name += 7)
         assert_answer(rig_ask(OP_AVAILABLE, name, ""), STATUS_NO);
     rig_close();

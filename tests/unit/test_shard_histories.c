@@ -1,4 +1,5 @@
 // A shard under seeded random histories, with every answer checked against the model (P1-P5).
+#include "core/report.h"
 #include "tests/unit/model.h"
 #include "tests/unit/rig.h"
 
@@ -175,7 +176,7 @@ static void audit(void)
         require(history.beliefs[name].surely_held || history.beliefs[name].holders == 0);
         held += history.beliefs[name].surely_held;
     }
-    assert_int_equal(request_report(rig_ask(OP_STATUS, 0, ""))->names, held);
+    assert_int_equal(request_report(rig_ask(OP_STATUS, 0, ""))->tally.names, held);
     qsort(history.ids, history.id_count, sizeof *history.ids, compare_ids);
     for (size_t i = 1; i < history.id_count; i++)
         require(history.ids[i] != history.ids[i - 1]); // P5
