@@ -124,6 +124,11 @@ def test_the_guard_refuses_a_look_alike_of_anothers_name(client, new_namespace):
         assert all(client.pipeline(("CLAIM", f"{open_}/{tenant}", name, name) for name in pair))
 
 
+def test_the_guard_covers_reserved_words(client, new_namespace):
+    ns = new_namespace(look_alike="on", reserved_words=["paypal"])
+    assert error_word(client.call("CLAIM", ns, FAKE, "u1")) == "BADNAME"
+
+
 def test_the_guard_lets_names_that_merely_meet_on_a_shard_be(client, new_namespace):
     ns = new_namespace(look_alike="on")
     assert all(client.pipeline(("CLAIM", ns, name, name) for name in ("mail", "mall")))

@@ -13,7 +13,9 @@ def test_it_claims_the_stem_with_four_digits_and_a_retry_gets_the_same(client, n
     assert re.fullmatch(r"Alice#\d{4}", name)
     record = as_map(client.call("LOOKUP", ns, name))
     assert record == {"name": name, "owner": "u1", "id": id_, "state": "claimed"}
-    assert client.call("CLAIMSUFFIX", ns, "ALICE", "u1") == [name, id_]
+    assert client.call("CLAIMSUFFIX", ns, "Alice", "u1") == [name, id_]
+    again, same_id = client.call("CLAIMSUFFIX", ns, "ALICE", "u1")
+    assert (again.casefold(), same_id) == (name.casefold(), id_)
     assert client.call("AVAILABLE", ns, "alice", name) == [1, 0]
 
 

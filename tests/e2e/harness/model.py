@@ -23,6 +23,11 @@ class Policy:
     look_alike: bool = False
     reserved_words: tuple[str, ...] = ()
 
+    def reserves(self, word: str) -> bool:
+        if self.look_alike:
+            return skeleton(word) in map(skeleton, self.reserved_words)
+        return word in self.reserved_words
+
 
 @dataclass(frozen=True)
 class Call:
@@ -160,9 +165,9 @@ class Model:
             return [call.command.removeprefix("M")] * len(call.names)
         old, new = map(self.fold, call.names)
         if old == new:
-            return ["HOLD", "RESPELL"]
+            return ["RESPELL"]
         stands = (record := self.held(call, new)) and not record.deadline
-        return ["RELEASE" if stands or self.held(call, old) else "HOLD", "CLAIM"]
+        return ["RELEASE" if stands or self.held(call, old) else "REFUSE", "CLAIM"]
 
     def held(self, call: Call, name: Name) -> Record | None:
         record = self.records.get(name)
@@ -171,7 +176,8 @@ class Model:
         return None
 
     def step(self, verb: str, call: Call, index: int) -> Reply:
-        name, spelling = self.fold(call.names[index]), call.names[index][1]
+        place, spelling = call.names[1 if verb == "RESPELL" else index]
+        name = self.fold((place, spelling))
         fresh = Record(spelling, call.owner, Unknown(self.calls, index), self.now, None)
         if verb == "TRANSFER" and name in self.records and self.records[name].owner == call.to:
             return self.records[name].id
@@ -196,7 +202,8 @@ class Model:
             case "TRANSFER":
                 self.guard(call, name, call.to)
                 self.drop(name)
-                self.cooling.pop(name, None)
+                if name in self.cooling:
+                    self.cooling[name] = (call.to, self.cooling[name][1])
                 return self.put(name, replace(old, owner=call.to, id=fresh.id))
             case "RESPELL" if fresh.spelling != old.spelling:
                 self.guard(call, name, call.owner)
@@ -213,7 +220,7 @@ class Model:
             yield "cooling"
         if self.resembles_anothers(name, call.owner):
             yield "look-alike"
-        if name[1] in self.policy(name).reserved_words:
+        if self.policy(name).reserves(name[1]):
             yield "BADNAME"
         if call.ttl > self.policy(name).longest_hold:
             yield "ERR"
@@ -259,8 +266,10 @@ class Model:
         return record
 
     def give_up(self, call: Call, name: Name) -> int:
-        cool_down = self.policy(name).cool_down
-        if not self.drop(name).deadline and cool_down and not call.force:
+        record, cool_down = self.drop(name), self.policy(name).cool_down
+        if call.force:
+            self.cooling.pop(name, None)
+        elif cool_down and record.deadline is None:
             self.cooling[name] = (call.owner, self.now + cool_down)
         return 1
 
