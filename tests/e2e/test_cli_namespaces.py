@@ -79,6 +79,7 @@ def test_a_file_of_words_is_read_as_people_save_it(dibs, fresh, tmp_path, encodi
             b"admin\n\nRen\xe9e\n", "words.txt:3: the line is not valid UTF-8", id="latin-1"
         ),
         pytest.param(b"word\n" * 100_000, "over 512 KiB", id="too-large"),
+        pytest.param(b" \r\n", "has no words", id="empty"),
     ],
 )
 def test_a_bad_file_of_words_makes_no_namespace(dibs, fresh, tmp_path, content, cause):
@@ -106,7 +107,7 @@ def test_a_bad_file_of_words_makes_no_namespace(dibs, fresh, tmp_path, content, 
     ],
 )
 def test_a_wrong_request_exits_2_with_its_cause(dibs, arguments, cause):
-    assert cause in dibs("namespace", *arguments, exits=2, input="").stderr
+    assert cause in dibs("namespace", *arguments, exits=2, input="a").stderr
 
 
 def test_policy_refuses_with_its_reason_and_force_skips_it(shared_daemon, dibs, fresh):

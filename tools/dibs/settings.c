@@ -50,6 +50,7 @@ static void add_words(struct settings *settings, json_t *list, const char *words
 static enum status add_lines(struct settings *settings, json_t *list, struct lines *lines,
                              struct fault *fault)
 {
+    size_t before = json_array_size(list);
     while (!lines->ended) {
         TRY(lines_await(lines, fault));
         for (struct line line; lines_next(lines, &line);) {
@@ -61,6 +62,11 @@ static enum status add_lines(struct settings *settings, json_t *list, struct lin
         if (settings->size > LIMIT_DOCUMENT)
             return too_large(fault);
     }
+    // A failed export leaves such a file, and must not open every reserved word.
+    if (json_array_size(list) == before)
+        return FAIL(fault, STATUS_ERR,
+                    "%.300s has no words; to empty the list, give --reserved-words ''",
+                    lines->label);
     return STATUS_OK;
 }
 
