@@ -237,7 +237,9 @@ struct turn {
 // The letter case spells the step's number, which folding hides from the daemon.
 static void submit_step(struct fixture *f, struct turn *steps, unsigned number, uint64_t *random)
 {
-    const enum dibs_op ops[] = {DIBS_CLAIM, DIBS_CLAIM, DIBS_RELEASE, DIBS_OWNER};
+    const enum dibs_op ops[] = {DIBS_CLAIM,    DIBS_CLAIM,   DIBS_RELEASE, DIBS_OWNER,
+                                DIBS_RESERVE,  DIBS_CONFIRM, DIBS_CANCEL,  DIBS_MCLAIM,
+                                DIBS_MRELEASE, DIBS_TRANSFER};
     struct turn *step = &steps[number];
     *step = (struct turn){ops[random_next(random) % COUNT_OF(ops)],
                           (unsigned)(random_next(random) % HISTORY_NAMES)};
@@ -245,7 +247,11 @@ static void submit_step(struct fixture *f, struct turn *steps, unsigned number, 
     for (unsigned bit = 0; bit < NUMBER_BITS; bit++)
         name[bit] = number >> bit & 1 ? 'X' : 'x';
     const char *owner = random_next(random) % 2 ? "one" : "two";
-    submit(f, step->op, name, step->op == DIBS_OWNER ? NULL : owner, &step->ending);
+    struct dibs_request request =
+        request_for(f, step->op, name, step->op == DIBS_OWNER ? NULL : owner);
+    request.ttl_ms = step->op == DIBS_RESERVE ? PATIENCE_MS : 0;
+    request.to = dibs_string(step->op == DIBS_TRANSFER ? "two" : NULL);
+    submit_request(f, request, &step->ending);
 }
 
 static void decide_step(struct fixture *f, struct turn *steps, unsigned count, bool reply_is_lost)
@@ -298,7 +304,8 @@ static void random_faults_never_reorder_a_name_or_hide_a_change(void **state) //
             assert_int_equal(step->decisions, 0);
         else if (status != DIBS_UNAVAILABLE)
             assert_int_equal(status, step->verdict);
-        if (step->op == DIBS_RELEASE)
+        if (step->op == DIBS_RELEASE || step->op == DIBS_CANCEL || step->op == DIBS_MRELEASE ||
+            step->op == DIBS_TRANSFER)
             assert_in_range(step->decisions, 0, 1);
     }
     assert_true(seen[DIBS_OK] && seen[DIBS_NO] && seen[DIBS_TRYAGAIN] && seen[DIBS_UNAVAILABLE]);
