@@ -23,10 +23,11 @@ void compose_aim(const struct charter *charter, const struct space *space, struc
     if (request->terms_at == 0)
         return;
     struct likeness *likeness = &request_terms(request)->likeness;
-    likeness->of_name = likeness->of_spelling = skeleton_digest(skeletons, name, charter->seed);
+    likeness->of_name = likeness->of_spelling =
+        policy_digest(&space->policy, skeletons, name, charter->seed);
     if (request->spelling_length > 0)
         likeness->of_spelling =
-            skeleton_digest(skeletons, request_spelling(request), charter->seed);
+            policy_digest(&space->policy, skeletons, request_spelling(request), charter->seed);
 }
 
 void compose_check(const struct charter *charter, const struct space *space,
