@@ -29,6 +29,24 @@ enum op {
     OP_NSSET = 21,
     OP_NSLIST = 22,
     OP_TOPCLIENTS = 23,
+    OP_RANGES = 24,
+    OP_WHERE = 25,
+    OP_SPLIT = 26,
+    OP_MERGE = 27,
+    OP_MOVE = 28,
+    OP_CANCELMOVE = 29,
+    OP_REBALANCE = 30,
+    OP_DEDICATE = 31,
+    OP_BALANCER = 32,
+    OP_AUDIT = 33,
+    OP_JOBS = 34,
+    OP_TOP = 35,
+    OP_QUARANTINE = 36,
+    OP_QUARANTINERANGE = 37,
+    OP_INSPECT = 38,
+    OP_CHOOSE = 39,
+    OP_LIFT = 40,
+    OP_LIFTRANGE = 41,
     OP_END,
 };
 
@@ -49,6 +67,12 @@ enum field {
     FIELD_TO = 12,
     FIELD_DIGITS = 13,
     FIELD_SETTINGS = 14,
+    FIELD_START = 15,
+    FIELD_SHARD = 16,
+    FIELD_RATE = 17,
+    FIELD_DRYRUN = 18,
+    FIELD_JOB = 19,
+    FIELD_MODE = 20,
     FIELD_END,
     // In replies only.
     FIELD_MESSAGE = 128,
@@ -126,6 +150,7 @@ enum step {
     STEP_TRANSFER,
     STEP_RESPELL, // SWAP, where both spellings are one name
     STEP_MARK_SUFFIX,
+    STEP_IMPOSE, // an operator's choice of holder
     STEP_RECALL, // a repeat of a keyed reservation
 };
 
