@@ -13,7 +13,7 @@ struct charter {
     uint64_t first_worker; // shard 0's; the others follow
     uint64_t last_worker;
     unsigned shard_count;
-    struct map *map;
-    // The steward may replace this. A core uses what it has read for one turn at most.
+    // The steward replaces these. It frees the old one after a tour of the cores.
+    struct map *_Atomic map;
     struct catalog *_Atomic catalog;
 };

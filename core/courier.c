@@ -15,9 +15,9 @@ static void on_answer(struct origin *origin, struct request *message)
     list_push(&CONTAINER_OF(origin, struct courier, origin)->returned, &message->link);
 }
 
-void courier_open(struct courier *courier, struct guest *guest)
+void courier_open(struct courier *courier, struct guest *guest, const struct charter *charter)
 {
-    *courier = (struct courier){.origin = {on_answer}, .guest = guest};
+    *courier = (struct courier){.origin = {on_answer}, .guest = guest, .charter = charter};
 }
 
 void courier_close(struct courier *courier)
@@ -27,30 +27,42 @@ void courier_close(struct courier *courier)
         free(envelope);
 }
 
-static struct request *allocate_message(struct courier *courier, size_t length)
+struct request *courier_new_parcel(struct courier *courier, enum phase phase, size_t length)
 {
     struct indexed *envelope =
         allocate_zeroed(1, sizeof *envelope + sizeof(struct request) + length);
     envelope->key = random_next(&courier->random);
     index_add(&courier->out, envelope);
-    return (struct request *)(void *)(envelope + 1);
+    struct request *message = (struct request *)(void *)(envelope + 1);
+    *message = (struct request){.origin = &courier->origin,
+                                .count = (uint32_t)length,
+                                .core = courier->guest->core,
+                                .phase = (uint8_t)phase};
+    return message;
 }
 
 struct request *courier_new(struct courier *courier, enum phase phase, uint64_t hash)
 {
-    struct request *message = allocate_message(courier, sizeof(uint64_t) + sizeof(struct terms));
-    *message = (struct request){.origin = &courier->origin,
-                                .hash = hash,
-                                .core = courier->guest->core,
-                                .terms_at = sizeof(uint64_t),
-                                .phase = (uint8_t)phase};
+    struct request *message =
+        courier_new_parcel(courier, phase, sizeof(uint64_t) + sizeof(struct terms));
+    message->hash = hash;
+    message->terms_at = sizeof(uint64_t);
+    return message;
+}
+
+struct request *courier_new_for_key(struct courier *courier, enum phase phase, struct text key)
+{
+    struct request *message = courier_new_parcel(courier, phase, key.length + LIMIT_OWNER);
+    message->hash = key_hash(key);
+    message->key_length = (uint16_t)key.length;
+    text_copy(message->bytes, key);
     return message;
 }
 
 struct request *courier_copy(struct courier *courier, enum phase phase,
                              const struct request *request)
 {
-    struct request *message = allocate_message(courier, request_length(request));
+    struct request *message = courier_new_parcel(courier, phase, request_length(request));
     // The members before `hash` are the origin's, which may be writing to them.
     size_t start = offsetof(struct request, hash);
     memcpy((char *)message + start, (const char *)request + start,
@@ -58,13 +70,19 @@ struct request *courier_copy(struct courier *courier, enum phase phase,
     message->origin = &courier->origin;
     message->phase = (uint8_t)phase;
     message->core = courier->guest->core;
-    message->span = 0;
+    message->count = (uint32_t)request_length(request);
+    message->span = message->hops = 0;
     return message;
 }
 
 void courier_send(struct courier *courier, struct request *message)
 {
-    courier->guest->host->send(courier->guest->host, message);
+    courier_send_to(courier, message, map_find(courier->charter->map, message->hash)->shard);
+}
+
+void courier_send_to(struct courier *courier, struct request *message, unsigned shard)
+{
+    courier->guest->host->send(courier->guest->host, message, shard);
 }
 
 void courier_discard(struct courier *courier, struct request *message)

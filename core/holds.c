@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    HOLD_HEAD_SIZE = 3 * sizeof(uint64_t)
+    HOLD_HEAD_SIZE = 4 * sizeof(uint64_t)
 };
 
 bool hold_admits(const struct hold *hold, const struct request *request)
@@ -41,19 +41,23 @@ static void store(struct ledger *ledger, const struct hold *hold)
     char key[KEY_FACET_AT];
     char value[HOLD_HEAD_SIZE + sizeof ledger->draft.bytes];
     char *end = store_le64(store_le64(store_le64(value, hold->saga), hold->lead_hash), hold->token);
-    end = text_copy(end, (struct text){hold->draft, hold->length});
+    end = text_copy(store_le64(end, hold->parts), (struct text){hold->draft, hold->length});
     ledger->write(ledger, key_of(hold, key), text_between(value, end));
 }
 
 void holds_restore(struct holds *holds, struct text key, struct text value)
 {
+    struct hold *old = holds_find(holds, key_hash(key));
+    if (old != NULL)
+        holds_drop(holds, old);
+    if (value.length == 0)
+        return;
     const char *head = text_take(&value, HOLD_HEAD_SIZE).bytes;
-    // Which parts it has is not stored, so it takes no more.
     set_draft(add(holds, (struct hold){.hash.key = key_hash(key),
                                        .saga = load_le64(head),
                                        .lead_hash = load_le64(head + 8),
                                        .token = load_le64(head + 16),
-                                       .parts = UINT32_MAX,
+                                       .parts = load_le32(head + 24),
                                        .stored = true}),
               value);
 }
@@ -97,6 +101,14 @@ void holds_drop(struct holds *holds, struct hold *hold)
     holds->wake(holds, hold->hash.key);
     free(hold->draft);
     free(hold);
+}
+
+void holds_drop_all(struct holds *holds, struct interval interval)
+{
+    struct walk walk = {0};
+    for (struct hold *hold; (hold = index_walk(&holds->index, &walk)) != NULL;)
+        if (interval_has(interval, hold->hash.key))
+            holds_drop(holds, hold);
 }
 
 void holds_end(struct holds *holds, const struct request *message)

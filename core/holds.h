@@ -2,7 +2,7 @@
 // changes that were drafted under it. Nothing else touches the hash meanwhile, so the draft stays
 // right however long it waits. On the shard's thread.
 //
-//   saga:le64  lead-hash:le64  token:le64  draft
+//   saga:le64  lead-hash:le64  token:le64  parts:le64  draft
 //
 // The lead's own hold is not stored: if it is lost, so is its saga.
 #pragma once
@@ -58,6 +58,8 @@ void holds_end(struct holds *holds, const struct request *message);
 
 // Lets go of a hold in memory, and leaves what is stored as it is.
 void holds_drop(struct holds *holds, struct hold *hold);
+void holds_drop_all(struct holds *holds, struct interval interval);
+// Makes memory agree with an entry that is stored. An empty value is a deletion.
 void holds_restore(struct holds *holds, struct text key, struct text value);
 
 void holds_patrol(struct holds *holds);

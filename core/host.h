@@ -3,10 +3,9 @@
 #pragma once
 
 #include "core/clock.h"
-#include "core/list.h"
+#include "core/request.h"
 
 struct host;
-struct request;
 
 // Work that leaves the core, and comes back to it.
 struct task {
@@ -15,6 +14,7 @@ struct task {
     void (*finish)(struct task *task); // back on the core
     struct host *home;                 // set by the host
     bool offloaded;                    // likewise
+    unsigned cores_to_visit;           // likewise
     int result;                        // of a write: the bytes written, or a negated errno
 };
 
@@ -31,8 +31,8 @@ struct host {
     void (*offload)(struct host *host, enum lane lane, struct task *task);
     // Returns answered requests to their origins, and empties the list.
     void (*answer)(struct host *host, struct list *requests);
-    // Sends a message to the shard that has its hash.
-    void (*send)(struct host *host, struct request *message);
+    // Sends a request to a shard. Its answer still goes to its origin.
+    void (*send)(struct host *host, struct request *request, unsigned shard);
     // Finishes the task once every core has let go of what it saw of the charter until now.
     void (*tour)(struct host *host, struct task *task);
 };
@@ -42,6 +42,7 @@ struct guest {
     struct host *host;
     uint16_t core;               // set by the host
     struct list inbox;           // of requests
+    struct list urgent;          // likewise
     bool stopping;               // set by the host, once no more requests will come
     bool stopped;                // set by the guest, once nothing of it is under way
     _Atomic bool out_of_service; // any thread may look
@@ -49,3 +50,8 @@ struct guest {
     // at the monotonic time that it returns, which may be NEVER.
     uint64_t (*turn)(struct guest *guest, struct instant now);
 };
+
+static inline void guest_deliver(struct guest *guest, struct request *request)
+{
+    list_push(request->phase >= PHASE_SYNC ? &guest->urgent : &guest->inbox, &request->link);
+}

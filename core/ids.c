@@ -99,6 +99,12 @@ static void keep_ceiling_ahead(struct id_worker *worker, uint64_t now_tick)
                                   tick_after(layout, worker->floor, CEILING_STEP_MS));
 }
 
+void id_worker_follow(struct id_worker *worker, uint64_t floor)
+{
+    worker->floor = max_u64(worker->floor, floor | mask(worker->layout.sequence_bits));
+    worker->ceiling = max_u64(worker->ceiling, worker->floor);
+}
+
 bool id_worker_issue(struct id_worker *worker, uint64_t now_ms, uint64_t count, uint64_t *first)
 {
     const struct id_layout *layout = &worker->layout;

@@ -69,6 +69,9 @@ static inline bool id_worker_must_wait(const struct id_worker *worker, uint64_t 
 // Makes every later ID greater than `id`. False if that is too far ahead of the clock.
 MUST_CHECK bool id_worker_raise(struct id_worker *worker, uint64_t now_ms, uint64_t id);
 
+// Makes every later ID greater than those of a worker with this floor.
+void id_worker_follow(struct id_worker *worker, uint64_t floor);
+
 // Issues `count` IDs: `*first` and its successors. It raises the ceiling well before that is
 // reached, so that the write is seldom waited for. False if the epoch has run out.
 MUST_CHECK bool id_worker_issue(struct id_worker *worker, uint64_t now_ms, uint64_t count,

@@ -11,9 +11,12 @@
 //
 //   a hold          'H'  hash:be64
 //   an intent       'I'  hash:be64  saga:be64
+//   a handover      'M'  side:be64
+//   a plot          'P'  start:be64
 #pragma once
 
 #include "core/bytes.h"
+#include "core/interval.h"
 #include "core/limits.h"
 #include "core/text.h"
 
@@ -21,8 +24,10 @@ enum key_kind {
     KEY_DEADLINES = 'D',
     KEY_HOLD = 'H',
     KEY_INTENT = 'I',
+    KEY_HANDOVER = 'M',
     KEY_NAME = 'N',
     KEY_STANDING = 'O',
+    KEY_PLOT = 'P',
     KEY_SUMMARY = 'S',
     KEY_MARKER = 'Z',
 };
@@ -51,6 +56,12 @@ static inline uint64_t key_hash(struct text key)
     return load_be64(key.bytes + KEY_HASH_AT);
 }
 
+// Whether it belongs to its hash, and so moves with its range.
+static inline bool key_moves(struct text key)
+{
+    return key.bytes[0] == KEY_NAME || key.bytes[0] == KEY_HOLD || key.bytes[0] == KEY_INTENT;
+}
+
 static inline uint16_t key_namespace(struct text key)
 {
     return load_be16(key.bytes + KEY_NAMESPACE_AT);
@@ -77,3 +88,17 @@ struct text key_qualify(char key[KEY_QUALIFIED_MOST], struct text holder, enum f
 
 // Hashes the key's namespace, tenant and name with the store's seed, and writes the hash in.
 uint64_t key_finish(char *key, size_t length, uint64_t seed);
+
+// The keys of names in an interval of hashes are from one of these up to the other.
+struct key_bounds {
+    char start[KEY_FACET_AT + 1];
+    char end[KEY_FACET_AT + 1];
+};
+
+static inline struct key_bounds key_bounds(struct interval interval)
+{
+    struct key_bounds bounds = {{KEY_NAME}, {KEY_NAME}};
+    store_be64(bounds.start + KEY_HASH_AT, interval.start);
+    *store_be64(bounds.end + KEY_HASH_AT, interval.last) = (char)0xff;
+    return bounds;
+}

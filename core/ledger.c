@@ -50,8 +50,8 @@ bool ledger_read(struct ledger *ledger, struct text key, struct text *value)
     return found || ledger->read(ledger, key, value);
 }
 
-static void count_reservations(struct ledger *ledger, const struct change *change,
-                               enum name_state state)
+static void count_reservations(struct ledger *ledger, struct plot *plot,
+                               const struct change *change, enum name_state state)
 {
     uint16_t space = key_namespace(change->key);
     bool was_live = change->prior == PRIOR_RESERVATION;
@@ -61,7 +61,7 @@ static void count_reservations(struct ledger *ledger, const struct change *chang
         enum client_event ending = !was_live               ? CLIENT_EXPIRED
                                    : state == NAME_CLAIMED ? CLIENT_CONFIRMED
                                                            : CLIENT_CANCELLED;
-        ledger->tally.reservations--;
+        plot->tally.reservations--;
         ledger->endings.confirmed += ending == CLIENT_CONFIRMED;
         ledger->endings.expired += ending == CLIENT_EXPIRED;
         ledger->endings.cancelled += ending == CLIENT_CANCELLED;
@@ -69,7 +69,7 @@ static void count_reservations(struct ledger *ledger, const struct change *chang
     }
     struct record record;
     if (state == NAME_RESERVED && record_decode(change->value, &record)) {
-        ledger->tally.reservations++;
+        plot->tally.reservations++;
         clients_note(&ledger->clients, space, record.client, CLIENT_RESERVED);
     }
 }
@@ -80,16 +80,21 @@ void ledger_change(struct ledger *ledger, const struct change *change)
         add_change(&ledger->draft, change);
         return;
     }
+    struct plot *plot = territory_find(&ledger->territory, key_hash(change->key));
+    assert(plot != NULL); // P4
+    plot->dirty = true;
     ledger->write(ledger, change->key, change->value);
     // Only a holder's form has a state.
     enum name_state state =
         change->value.length == 0 ? NAME_FREE : change->value.bytes[0] & FORM_STATE;
-    ledger->tally.records += change->value.length > 0;
-    ledger->tally.records -= change->prior != PRIOR_NONE;
-    ledger->tally.names += state == NAME_CLAIMED;
-    ledger->tally.names -= change->prior == PRIOR_CLAIM;
+    plot->tally.records += change->value.length > 0;
+    plot->tally.records -= change->prior != PRIOR_NONE;
+    plot->tally.names += state == NAME_CLAIMED;
+    plot->tally.names -= change->prior == PRIOR_CLAIM;
+    plot->grants += (state == NAME_CLAIMED || state == NAME_RESERVED) &&
+                    change->prior != PRIOR_CLAIM && change->prior != PRIOR_RESERVATION;
     if (state == NAME_RESERVED || change->prior >= PRIOR_RESERVATION)
-        count_reservations(ledger, change, state);
+        count_reservations(ledger, plot, change, state);
 }
 
 void ledger_begin_draft(struct ledger *ledger, struct text changes)

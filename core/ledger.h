@@ -5,14 +5,7 @@
 #include "core/clients.h"
 #include "core/ids.h"
 #include "core/limiter.h"
-#include "core/text.h"
-
-// What a shard, or a part of it, has at present.
-struct tally {
-    uint64_t names;   // claimed
-    uint64_t records; // of every facet
-    uint64_t reservations;
-};
+#include "core/territory.h"
 
 // How all of a shard's reservations so far have ended.
 struct endings {
@@ -60,7 +53,7 @@ struct ledger {
     // The latest deadline that was taken to have passed. The clock must be durable up to it before
     // that is told, or a restart could bring the reservation back (P2).
     uint64_t relied_on_ms;
-    struct tally tally;
+    struct territory territory;
     struct endings endings;
     struct id_worker ids;
     bool drafting;

@@ -16,6 +16,8 @@ enum {
     LIMIT_DOCUMENT = 512 << 10, // JSON: a namespace's settings, or any reply
     LIMIT_IDS = 65536,
     LIMIT_REQUEST = 2 << 20, // on the wire, in either protocol
+    LIMIT_RANGES = 1024,
+    LIMIT_QUARANTINES = 256,
     LIMIT_CORES = 256,
 };
 

@@ -1,8 +1,7 @@
 // What one shard says of itself, in the bytes of a request.
 #pragma once
 
-#include "core/ledger.h"
-#include "core/request.h"
+#include "core/handover.h"
 
 struct shard_report {
     bool serving;
@@ -19,6 +18,8 @@ struct shard_report {
     uint64_t clock_ms;
     uint64_t held_leap_ms;
     uint64_t clock_steps_back;
+    struct side departure;
+    struct side arrival;
     struct fault problem;
     struct client_row clients[]; // for TOPCLIENTS, CLIENTS_REPORTED of them
 };

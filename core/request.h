@@ -15,15 +15,25 @@ struct origin {
     void (*answered)(struct origin *origin, struct request *request);
 };
 
-// Who is asking: a client, or a shard on behalf of a saga or of its sweep.
+// Who is asking: a client, or a shard for a saga, a handover or the like.
 enum phase {
     PHASE_CALL,
     PHASE_HOLD,   // draft this part, and keep its hash
     PHASE_COMMIT, // make the hold's draft good
     PHASE_UNDO,   // drop it
     PHASE_ASK,    // whether a saga is over
-    PHASE_SYNC,   // comes back once the shard's open batch is durable
     PHASE_SWEEP,
+    PHASE_INSPECT, // show the record as it is stored, quarantined or not
+    PHASE_IMPOSE,
+    // These are for one shard, whatever it owns.
+    PHASE_INSPECT_COPY,
+    PHASE_SCRUB, // delete the record, unless the shard owns it
+    // These also go ahead of all others.
+    PHASE_SYNC, // comes back once the shard's open batch is durable
+    PHASE_SURVEY,
+    PHASE_PREPARE,
+    PHASE_CARGO,
+    PHASE_GIVE,
 };
 
 // What a step did to its name.
@@ -80,8 +90,9 @@ struct request {
         uint64_t expires_at_ms; // of a reservation that was looked up
         char *document;         // to the steward and from it; the origin frees it
     };
-    uint32_t count;      // of IDs, or of the bytes of a document
+    uint32_t count;      // of IDs, or of the bytes of a document or a message
     uint32_t reply_room; // the origin's
+    uint32_t sent_us;    // the low bits of the monotonic time
     uint32_t given;      // the FIELD_BITs of the call
     uint16_t parts;      // the origin's: how many requests from this one on make one reply
     uint16_t core;       // the origin's core
@@ -98,6 +109,7 @@ struct request {
     uint8_t status;  // enum status
     uint8_t reason;  // enum reason
     uint8_t state;   // enum name_state
+    uint8_t hops;    // how often it has been sent on
     uint8_t effect;  // enum effect
     uint8_t dialect; // the origin's
     bool barred;     // policy forbids a new grant, for the reason in `message`

@@ -4,6 +4,8 @@
 #include "core/hash.h"
 #include "core/record.h"
 
+static const char damaged[] = "this name's record is damaged";
+
 // A request's name, as it stands now.
 struct subject {
     struct ledger *ledger;
@@ -273,6 +275,18 @@ static void respell(struct subject *subject)
     }
 }
 
+// P1 still holds: the name has one holder before, and one after.
+static void impose(struct subject *subject)
+{
+    if (is_holder(subject)) {
+        confirm(subject);
+        return;
+    }
+    note_fate(subject);
+    if (check_spelling(subject) && grant(subject, NAME_CLAIMED))
+        store(subject);
+}
+
 static void show(struct subject *subject)
 {
     struct request *request = subject->request;
@@ -325,7 +339,7 @@ static bool load(struct subject *subject, struct text value, struct group *group
     struct request *request = subject->request;
     struct record *record = &subject->record;
     if (!record_decode(value, record)) {
-        request_fail(request, STATUS_UNAVAILABLE, "this name's record is damaged"); // P4
+        request_fail(request, STATUS_UNAVAILABLE, damaged); // P4
         return true;
     }
     bool is_lookup = request->op == OP_OWNER || request->op == OP_LOOKUP;
@@ -382,6 +396,9 @@ bool rules_decide(struct ledger *ledger, struct request *request)
     case STEP_RESPELL:
         respell(&subject);
         break;
+    case STEP_IMPOSE:
+        impose(&subject);
+        break;
     case STEP_RECALL:
         return recall(&subject);
     default:
@@ -408,6 +425,22 @@ bool rules_sweep(struct ledger *ledger, struct request *request)
         return false;
     if (request->status == STATUS_OK)
         store(&subject);
+    return true;
+}
+
+bool rules_inspect(struct ledger *ledger, struct request *request)
+{
+    struct text value;
+    struct record record;
+    if (!ledger_read(ledger, request_key(request), &value))
+        return false;
+    if (!record_decode(value, &record)) {
+        request_fail(request, STATUS_UNAVAILABLE, damaged);
+        return true;
+    }
+    request->id = record.id;
+    request->state = (uint8_t)record.state;
+    request_set_holder(request, record.owner, TEXT(""));
     return true;
 }
 

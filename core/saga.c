@@ -55,8 +55,13 @@ static void write_intent(struct sagas *sagas, const struct saga *saga, unsigned 
 
 void sagas_restore(struct sagas *sagas, struct text key, struct text value)
 {
-    struct saga *saga =
-        add(sagas, load_be64(key.bytes + KEY_FACET_AT), key_hash(key), SAGA_COMMITTING);
+    uint64_t id = load_be64(key.bytes + KEY_FACET_AT);
+    struct saga *saga = index_find(&sagas->index, id);
+    if (saga != NULL && saga->lead == NULL && value.length == 0)
+        forget(sagas, saga);
+    if (saga != NULL || value.length == 0)
+        return;
+    saga = add(sagas, id, key_hash(key), SAGA_COMMITTING);
     while (value.length >= INTENT_HOLD_SIZE && saga->hold_count < LIMIT_NAMES_CHANGED) {
         const char *hold = text_take(&value, INTENT_HOLD_SIZE).bytes;
         saga->holds[saga->hold_count++] =
@@ -160,13 +165,18 @@ static void finish_if_done(struct sagas *sagas, struct saga *saga, const char *h
         all_committed &= saga->holds[i].committed;
     }
     reply(saga, sagas->answered);
-    if (all_committed && hindrance != NULL && saga->hold_count > 0) {
-        saga->holds[0].committed = false; // so that the patrol comes back to it
-    } else if (all_committed) {
-        if (saga->hold_count > 0)
-            write_intent(sagas, saga, 0);
-        forget(sagas, saga);
+    if (!all_committed)
+        return;
+    // If its range has moved away, the intent went with it.
+    enum standing_of_hash standing = handover_standing(sagas->handover, saga->lead_hash);
+    if (saga->hold_count > 0 && standing != HASH_ELSEWHERE) {
+        if (hindrance != NULL || standing == HASH_IN_TRANSIT) {
+            saga->holds[0].committed = false; // so that the patrol comes back to it
+            return;
+        }
+        write_intent(sagas, saga, 0);
     }
+    forget(sagas, saga);
 }
 
 void sagas_hear(struct sagas *sagas, const struct request *message, const char *hindrance)
@@ -206,11 +216,26 @@ void sagas_patrol(struct sagas *sagas)
             send_commits(sagas, saga);
 }
 
-void sagas_drop(struct sagas *sagas, struct saga *saga, const char *why)
+void sagas_drop_all(struct sagas *sagas, const char *why)
 {
-    // Only an outcome that is known to be durable stands (P2).
-    if (saga->lead != NULL && saga->state != SAGA_COMMITTING)
-        request_fail(saga->lead, STATUS_UNAVAILABLE, why);
-    reply(saga, sagas->answered);
-    forget(sagas, saga);
+    struct walk walk = {0};
+    for (struct saga *saga; (saga = index_walk(&sagas->index, &walk)) != NULL;) {
+        // Only an outcome that is known to be durable stands (P2).
+        if (saga->lead != NULL && saga->state != SAGA_COMMITTING)
+            request_fail(saga->lead, STATUS_UNAVAILABLE, why);
+        reply(saga, sagas->answered);
+        forget(sagas, saga);
+    }
+}
+
+void sagas_withdraw(struct sagas *sagas, struct interval interval, struct list *requests)
+{
+    struct walk walk = {0};
+    for (struct saga *saga; (saga = index_walk(&sagas->index, &walk)) != NULL;) {
+        if (saga->state != SAGA_HOLDING || !interval_has(interval, saga->lead_hash))
+            continue;
+        list_push_front(requests, &saga->lead->link);
+        saga->lead = NULL;
+        abandon(sagas, saga);
+    }
 }

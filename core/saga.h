@@ -9,6 +9,7 @@
 // A refusal stores nothing: a hold whose saga is unknown to the lead's shard is undone.
 #pragma once
 
+#include "core/handover.h"
 #include "core/holds.h"
 
 enum saga_state {
@@ -37,6 +38,7 @@ struct sagas {
     struct holds *holds;
     struct list *answered; // where a request goes that may leave now...
     struct list *pending;  // ...or once the open batch is durable
+    const struct handover *handover;
     struct index index;
 };
 
@@ -52,6 +54,10 @@ void sagas_answer(const struct sagas *sagas, struct request *ask);
 // Sends again what has failed.
 void sagas_patrol(struct sagas *sagas);
 
-// Lets go of a saga in memory, and leaves what is stored as it is.
-void sagas_drop(struct sagas *sagas, struct saga *saga, const char *why);
+// Lets go of them all in memory, and leaves what is stored as it is.
+void sagas_drop_all(struct sagas *sagas, const char *why);
+// Gives up those that are still taking holds and are led from the interval, and puts their requests
+// at the front of a list, to be decided anew.
+void sagas_withdraw(struct sagas *sagas, struct interval interval, struct list *requests);
+// Takes up an intent that is stored.
 void sagas_restore(struct sagas *sagas, struct text key, struct text value);

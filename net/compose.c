@@ -102,7 +102,7 @@ struct request *compose_request(struct composer *composer, const struct call_nam
     const char *problem = fold_name(&composer->charter->folder, name->found->policy.fold,
                                     name->spelling, folded, &length);
     if (problem != NULL) {
-        if (command->changes)
+        if (step != STEP_READ)
             request_fail(request, STATUS_BADNAME, problem);
         else
             request_refuse(request, REASON_NOT_CLAIMED);

@@ -12,6 +12,7 @@ enum {
     REPLY_ROOM_PER_SHARD = 1024,
     SAGA_ROOM_PER_PART = 512, // beside the copies of its request
     SAGA_COPIES = 3,
+    STEWARD_ROOM = 2 * LIMIT_DOCUMENT,
 };
 
 #define REFUSE(session, status, ...)                                                               \
@@ -47,6 +48,7 @@ static bool check_fields(struct session *session, const struct call *call)
         [FIELD_SETTINGS] = {"a document of settings", LIMIT_DOCUMENT},
         [FIELD_COUNT] = {"a count", LIMIT_IDS},
         [FIELD_TTL] = {"a ttl in ms", LIMIT_DURATION_MS},
+        [FIELD_RATE] = {"a rate", UINT32_MAX},
         [FIELD_DIGITS] = {"DIGITS", LIMIT_DIGITS},
     };
     for (unsigned rest = call->given; rest != 0; rest &= rest - 1) {
@@ -228,18 +230,63 @@ static void send_to_all(struct session *session, const struct call *call)
                     shard);
 }
 
-static void send_to_steward(struct session *session, const struct call *call)
+// Reads what goes into the request's hash and id.
+static bool read_operands(struct session *session, const struct call *call, uint64_t *hash,
+                          uint64_t *id)
 {
+    struct text start = call_text(call, FIELD_START);
+    char digits[TEXT_EXCERPT_SIZE];
+    text_excerpt(start, digits);
+    if (call_has(call, FIELD_START) &&
+        (start.length - 1 >= 16 || strspn(digits, "0123456789abcdefABCDEF") != start.length))
+        return REFUSE(session, STATUS_ERR,
+                      "a start is a hash of up to 16 hex digits; see `dibs ranges`");
+    *hash = strtoull(digits, NULL, 16);
+    bool on = text_is_word(call_text(call, FIELD_MODE), "ON");
+    if (call_has(call, FIELD_MODE) && !on && !text_is_word(call->texts[FIELD_MODE], "OFF"))
+        return REFUSE(session, STATUS_ERR, "the balancer is on or off");
+    *id = call_number(call, FIELD_SHARD, call_number(call, FIELD_JOB, on));
+    return true;
+}
+
+// NULL if it has been answered.
+static struct request *add_named_order(struct session *session, const struct call *call)
+{
+    struct composer composer = {.pool = &session->all->pool,
+                                .charter = session->all->router->node->charter,
+                                .call = call,
+                                .is_deal = true};
+    struct request *request = compose_request(&composer, &call->names[0], STEP_IMPOSE);
+    session_add(session, request, composer.size + STEWARD_ROOM);
+    return request->done ? NULL : request;
+}
+
+static struct request *add_order(struct session *session, const struct call *call)
+{
+    uint64_t hash;
+    uint64_t id;
+    if (!read_operands(session, call, &hash, &id))
+        return NULL;
     struct text name = call_text(call, FIELD_NAMESPACE);
     name.length = min_u64(name.length, LIMIT_NAMESPACE + 1); // still too long, if it was
-    struct text settings = call_text(call, FIELD_SETTINGS);
-    struct request *request =
-        add_request(session, call, 1, name.length, (size_t)2 * LIMIT_DOCUMENT);
+    struct request *request = add_request(session, call, 1, name.length, STEWARD_ROOM);
+    request->hash = hash;
+    request->id = id;
     request->key_length = (uint16_t)name.length;
     text_copy(request->bytes, name);
-    request->count = (uint32_t)settings.length;
-    request->document = allocate(settings.length);
-    text_copy(request->document, settings);
+    struct text settings = call_text(call, FIELD_SETTINGS);
+    request->count = (uint32_t)call_number(call, FIELD_RATE, settings.length);
+    if (settings.length > 0)
+        request->document = memcpy(allocate(settings.length), settings.bytes, settings.length);
+    return request;
+}
+
+static void send_to_steward(struct session *session, const struct call *call)
+{
+    struct request *request =
+        call->name_count > 0 ? add_named_order(session, call) : add_order(session, call);
+    if (request == NULL)
+        return;
     router_send(session->all->router, request, node_steward(session->all->router->node));
     // What follows may need the namespace.
     session->awaited = request;

@@ -1,6 +1,6 @@
 // Keeps a connection's requests for one name in order while some of them take another way than the
-// rest, as those of a saga do. It lists the hashes of the requests that await their replies, but
-// only for as long as that is so. On the connection's core.
+// rest, as those of a saga do, or those sent before a range moved. It lists the hashes of the
+// requests that await their replies, but only for as long as that is so. On the connection's core.
 #pragma once
 
 #include "net/buffer.h"

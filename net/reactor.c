@@ -75,38 +75,25 @@ static void host_answer(struct host *host, struct list *requests)
     }
 }
 
-static void host_send(struct host *host, struct request *message)
+static void host_send(struct host *host, struct request *request, unsigned shard)
 {
-    router_send_by_hash(&reactor_of(host)->router, message);
+    router_send(&reactor_of(host)->router, request, shard);
 }
 
-struct tour {
-    struct task visit;
-    struct task *task;
-};
-
-static void go_on_with_tour(struct task *visit)
+static void go_on_with_tour(struct crew *crew, struct task *task)
 {
-    struct tour *tour = CONTAINER_OF(visit, struct tour, visit);
-    struct reactor *here = reactor_of(visit->home);
-    if (here->router.core + 1 < here->crew->node.core_count) {
-        visit->home = &here->crew->reactors[here->router.core + 1]->host;
-        reactor_post(visit);
-        return;
-    }
-    reactor_post(tour->task);
-    free(tour);
+    struct reactor *next = task->cores_to_visit > 0 ? crew->reactors[task->cores_to_visit - 1]
+                                                    : reactor_of(task->home);
+    post(next, &next->tasks, &(struct list){&task->link, &task->link});
 }
 
-// Tasks are finished between turns.
 static void host_tour(struct host *host, struct task *task)
 {
+    struct crew *crew = reactor_of(host)->crew;
     task->home = host;
     task->offloaded = false;
-    struct tour *tour = allocate(sizeof *tour);
-    *tour = (struct tour){
-        {.finish = go_on_with_tour, .home = &reactor_of(host)->crew->reactors[0]->host}, task};
-    reactor_post(&tour->visit);
+    task->cores_to_visit = crew->node.core_count;
+    go_on_with_tour(crew, task);
 }
 
 static void listen_for_bell(struct reactor *reactor)
@@ -170,12 +157,18 @@ static void read_mail(struct reactor *reactor)
 {
     struct list mail = mailbox_collect(&reactor->tasks);
     for (struct task *task; (task = list_pop(&mail)) != NULL;) {
+        if (task->cores_to_visit > 0) { // between two turns
+            reactor->router.map = reactor->crew->node.charter->map;
+            task->cores_to_visit--;
+            go_on_with_tour(reactor->crew, task);
+            continue;
+        }
         reactor->offloaded -= task->offloaded;
         task->finish(task);
     }
     mail = mailbox_collect(&reactor->requests);
     for (struct request *request; (request = list_pop(&mail)) != NULL;)
-        list_push(&reactor->router.guests[request->shard]->inbox, &request->link);
+        guest_deliver(reactor->router.guests[request->shard], request);
     mail = mailbox_collect(&reactor->answers);
     host_answer(&reactor->host, &mail);
 }
@@ -266,11 +259,12 @@ void *reactor_run(void *argument)
     struct reactor *reactor = argument;
     pthread_setname_np(pthread_self(), "dibs-reactor");
     ring_enable(&reactor->ring);
+    reactor->router.map = reactor->crew->node.charter->map;
     listen_for_bell(reactor);
     uint64_t busy_us = 0;
     for (bool stopped = false;;) {
         struct instant now = instant_now();
-        reactor->front.now_us = now.monotonic_us;
+        reactor->front.now_us = reactor->front.sessions.now_us = now.monotonic_us;
         if (ring_reap(&reactor->ring) > 0 || has_mail(reactor))
             busy_us = now.monotonic_us;
         read_mail(reactor);

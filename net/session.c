@@ -8,6 +8,8 @@ enum {
 void session_add(struct session *session, struct request *request, size_t room)
 {
     request->origin = &session->origin;
+    request->core = (uint16_t)session->all->router->core;
+    request->sent_us = (uint32_t)session->all->now_us;
     request->dialect = (uint8_t)session->codec.dialect;
     request->reply_room = (uint32_t)(sizeof *request + room);
     session->reserved += request->reply_room;
@@ -45,8 +47,14 @@ void session_send(struct session *session, struct request *first)
 {
     struct order *order = &session->order;
     bool takes_another_way = first->span > 1;
-    if (order->watched > 0 || takes_another_way) {
+    // Those sent by an older map may yet be sent on, and so be overtaken.
+    bool was_rerouted =
+        session->epoch != session->all->router->map->epoch && session->first != first;
+    session->epoch = session->all->router->map->epoch;
+    if (order->watched > 0 || takes_another_way || was_rerouted) {
         list_requests(session, first);
+        if (was_rerouted)
+            order->watched = order_count(order);
         for (const struct request *request = first; request != NULL; request = request->next_reply)
             if (order_has(order, request->hash))
                 session->parked = first;

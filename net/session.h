@@ -10,6 +10,7 @@
 // What all of a core's sessions share.
 struct sessions {
     struct router *router;
+    uint64_t now_us;
     struct pool pool;
     size_t reserved; // for the replies to all of their requests (P8)
     struct call call;
@@ -25,6 +26,7 @@ struct session {
     size_t reserved;
     struct request *first; // awaiting their replies, linked by next_reply
     struct request *last;
+    uint64_t epoch; // of the map by which its last request was sent
     struct order order;
     const struct request *listed; // the last that is in the order, while that is in use
     // While either is set, no input is taken.

@@ -43,11 +43,13 @@ static enum status ingest_with_marker(struct db_run *run, const struct marker *m
     return db_run_ingest(run, fault);
 }
 
-enum status archive_create(struct db *db, unsigned shard, uint64_t store_id, uint64_t now_ms,
-                           struct fault *fault)
+enum status archive_create(struct db *db, unsigned shard, uint64_t store_id,
+                           const struct interval *plot, uint64_t now_ms, struct fault *fault)
 {
     struct marker marker = {.progress.clock_ms = now_ms, .store_id = store_id};
-    return ingest_with_marker(db_run_begin(db, shard), &marker, fault);
+    struct db_run *run = db_run_begin(db, shard);
+    standing_found(run, plot);
+    return ingest_with_marker(run, &marker, fault);
 }
 
 enum status archive_read_marker(struct db *db, unsigned shard, struct marker *marker,
@@ -127,14 +129,20 @@ static struct deadline_heap gather_deadlines(const struct sorter *sorter)
     return heap;
 }
 
+static const struct interval *cleared(const struct archive *archive)
+{
+    return archive->orders.clears ? &archive->orders.cleared : NULL;
+}
+
 // All but the marker, in the order of their kinds of key.
 static enum status write_run(struct archive *archive, struct db_run *run, struct marker *next,
                              struct fault *fault)
 {
     struct sorter *sorter = &archive->sorter;
     uint64_t sequence = next->progress.sequence;
-    TRY(deadlines_delete(archive->db, archive->shard, run, archive->swept.finished, fault));
-    deadlines_write(run, sorter->table, gather_deadlines(sorter), sequence, archive->swept.begun);
+    TRY(deadlines_delete(archive->db, archive->shard, run, archive->orders.swept.finished, fault));
+    deadlines_write(run, sorter->table, gather_deadlines(sorter), sequence,
+                    archive->orders.swept.begun);
 
     struct summary_spill spill = {
         .db = archive->db,
@@ -153,8 +161,9 @@ static enum status write_run(struct archive *archive, struct db_run *run, struct
     }
     pace_step(&sorter->pace, sorter->pace.total);
 
-    if (sorter->has_standing)
-        TRY(standing_write(archive->db, archive->shard, run, sorter->table, fault));
+    if (archive->orders.clears)
+        db_run_clear(run, archive->orders.cleared);
+    TRY(standing_write(archive->db, archive->shard, run, sorter, cleared(archive), fault));
     return summary_write(&spill, &next->summary, fault);
 }
 
@@ -172,7 +181,7 @@ enum status archive_spill(struct archive *archive, const struct table *table,
     struct sorter *sorter = &archive->sorter;
     pace_start(&sorter->pace,
                (sorter->capacity - table->entries_left) * (SORT_WORK + WRITE_WORK + FILTER_WORK));
-    sorter_sort(sorter, table);
+    sorter_sort(sorter, table, cleared(archive));
     struct db_run *run = db_run_begin(archive->db, archive->shard);
     struct marker next = {*progress, marker->summary, marker->store_id};
     enum status status = write_run(archive, run, &next, fault);

@@ -17,13 +17,20 @@ struct marker {
     uint64_t store_id;
 };
 
+// What a spill is to do besides.
+struct spill_orders {
+    struct sweep_marks swept;
+    bool clears;
+    struct interval cleared; // nothing that moves with it is kept
+};
+
 struct archive {
     struct db *db;
     unsigned shard;
     struct filter filter;
     struct sorter sorter;
     struct marker marker;
-    struct sweep_marks swept;         // set by the shard before a spill
+    struct spill_orders orders;       // set by the shard before a spill
     unsigned stale_parts;             // of the filter, since the summary was last rebuilt
     _Atomic uint64_t filter_rebuilds; // since the start
 };
@@ -32,9 +39,10 @@ void archive_open(struct archive *archive, struct db *db, unsigned shard, size_t
                   size_t filter_size);
 void archive_close(struct archive *archive);
 
-// Gives a new shard its first marker.
+// Gives a new shard its first marker, and its plot unless that is NULL.
 MUST_CHECK enum status archive_create(struct db *db, unsigned shard, uint64_t store_id,
-                                      uint64_t now_ms, struct fault *fault);
+                                      const struct interval *plot, uint64_t now_ms,
+                                      struct fault *fault);
 MUST_CHECK enum status archive_read_marker(struct db *db, unsigned shard, struct marker *marker,
                                            struct fault *fault);
 

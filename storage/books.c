@@ -35,7 +35,8 @@ void books_prefetch(const struct books *books, uint64_t hash)
     filter_prefetch(&books->archive.filter, hash);
 }
 
-enum whereabouts books_find(const struct books *books, struct text key, struct text *value)
+enum whereabouts books_find(const struct books *books, struct text key, bool thoroughly,
+                            struct text *value)
 {
     const char *entry = table_find(&books->live, key);
     if (entry != NULL) {
@@ -46,7 +47,7 @@ enum whereabouts books_find(const struct books *books, struct text key, struct t
     }
     if (books->spare == SPARE_FROZEN)
         entry = table_find(&books->other, key);
-    if (entry == NULL && filter_may_contain(&books->archive.filter, key_hash(key)))
+    if (entry == NULL && (thoroughly || filter_may_contain(&books->archive.filter, key_hash(key))))
         return FOUND_NOT_IN_MEMORY;
     *value = entry == NULL ? TEXT("") : entry_value(entry);
     return FOUND_DURABLE;
@@ -86,13 +87,22 @@ static void freeze(struct books *books)
     books->written_end = books->durable_end = 0;
 }
 
+static void advance_errands(struct books *books, enum errand from)
+{
+    books->clearing += books->clearing == from;
+    books->snapshot += books->snapshot == from;
+}
+
 void books_rotate(struct books *books)
 {
     assert(books->spare == SPARE_READY && books->durable_end == books->live.changes_end);
     freeze(books);
     journal_rotate(&books->journal);
     sweep_note_freeze(&books->sweep, &books->other);
-    books->archive.swept = books->sweep.marks;
+    books->archive.orders = (struct spill_orders){
+        books->sweep.marks, books->clearing == ERRAND_WANTED, books->to_clear};
+    books->takes_snapshot = books->snapshot == ERRAND_WANTED;
+    advance_errands(books, ERRAND_WANTED);
 }
 
 struct recovery {
@@ -130,7 +140,8 @@ static enum status recover(struct books *books, struct fault *fault)
     TRY(journal_open(&books->journal, fault));
     TRY(archive_read_marker(archive->db, archive->shard, &archive->marker, fault));
     table_clear(&books->live);
-    archive->swept = (struct sweep_marks){0};
+    archive->orders = (struct spill_orders){0};
+    books->takes_snapshot = false;
     books->spare = SPARE_SPILLED;
     books->written = archive->marker.progress;
     struct recovery recovery = {{replay_batch}, books, 0};
@@ -160,7 +171,9 @@ enum chore books_next_chore(const struct books *books)
         return CHORE_LOAD_FILTER;
     if (books->spare == SPARE_READY)
         return books->sweep.part_known ? CHORE_NONE : CHORE_READ_DEADLINES;
-    return books->spare == SPARE_FROZEN ? CHORE_SPILL : CHORE_PREPARE;
+    if (books->spare == SPARE_FROZEN)
+        return CHORE_SPILL;
+    return books->keeps_frozen ? CHORE_NONE : CHORE_PREPARE;
 }
 
 enum status books_run_chore(struct books *books, enum chore chore, struct fault *fault)
@@ -175,7 +188,10 @@ enum status books_run_chore(struct books *books, enum chore chore, struct fault 
     case CHORE_SPILL:
         if (db_is_behind(archive->db, archive->shard))
             return STATUS_TRYAGAIN;
-        return archive_spill(archive, &books->other, &books->frozen, fault);
+        TRY(archive_spill(archive, &books->other, &books->frozen, fault));
+        if (books->takes_snapshot)
+            db_take_snapshot(archive->db, archive->shard);
+        break;
     case CHORE_PREPARE:
         return prepare(books, fault);
     case CHORE_READ_DEADLINES:
@@ -196,12 +212,14 @@ void books_end_chore(struct books *books, enum chore chore, enum status status)
         return;
     if (chore == CHORE_SPILL) {
         books->spare = SPARE_SPILLED;
+        advance_errands(books, ERRAND_UNDER_WAY);
         sweep_note_spill(&books->sweep);
     } else if (chore == CHORE_PREPARE) {
         books->spare = SPARE_READY;
     } else if (chore == CHORE_READ_DEADLINES) {
         books->sweep.part_known = true;
     } else if (chore == CHORE_RECOVER) {
+        books->clearing = books->snapshot = ERRAND_NONE;
         sweep_restart(&books->sweep, books->spare == SPARE_FROZEN);
     }
 }

@@ -32,6 +32,14 @@ enum chore {
     CHORE_READ_DEADLINES,
 };
 
+// Something that is done by a spill, and so makes one come early.
+enum errand {
+    ERRAND_NONE,
+    ERRAND_WANTED,
+    ERRAND_UNDER_WAY,
+    ERRAND_DONE, // whoever wanted it sets it back
+};
+
 struct books {
     struct table live;
     struct table other;
@@ -41,6 +49,11 @@ struct books {
     struct progress written;
     struct progress frozen;
     bool filter_tried;
+    bool keeps_frozen; // a stream is still reading it
+    enum errand clearing;
+    struct interval to_clear;
+    enum errand snapshot;
+    bool takes_snapshot;      // the frozen table's spill does
     struct standing standing; // as a recovery found it, for the shard to take
     struct sweep sweep;
     struct journal journal;
@@ -58,11 +71,20 @@ enum whereabouts {
 };
 
 void books_prefetch(const struct books *books, uint64_t hash);
-enum whereabouts books_find(const struct books *books, struct text key, struct text *value);
+// `thoroughly` does not trust the filter.
+enum whereabouts books_find(const struct books *books, struct text key, bool thoroughly,
+                            struct text *value);
 
 static inline size_t books_unwritten(const struct books *books)
 {
     return books->live.changes_end - books->written_end;
+}
+
+// Whether the live table takes no more changes, so that an errand's spill can start.
+static inline bool books_is_draining(const struct books *books)
+{
+    return books->spare == SPARE_READY &&
+           (books->clearing == ERRAND_WANTED || books->snapshot == ERRAND_WANTED);
 }
 
 // The bytes of entries that the open batch can still take.

@@ -1,6 +1,6 @@
 #include "storage/db.h"
 
-#include "core/limits.h"
+#include "core/key.h"
 #include "core/memory.h"
 #include "storage/file.h"
 
@@ -51,9 +51,10 @@ struct db {
     rocksdb_options_t *options;
     rocksdb_readoptions_t *reading;
     pthread_mutex_t ingesting;  // so that none follows a failed one before the reopening
-    pthread_rwlock_t reopening; // held for reading by whoever uses the two members below
+    pthread_rwlock_t reopening; // held for reading by whoever uses the members below
     rocksdb_t *rocks;           // NULL after a failure to reopen
     rocksdb_column_family_handle_t *families[FAMILIES_MOST];
+    const rocksdb_snapshot_t *snapshots[LIMIT_CORES]; // each is one shard's alone
 };
 
 struct db_run {
@@ -122,10 +123,19 @@ static void open_rocks(struct db *db, enum db_access access, char **error)
                                                  option_list, db->families, error);
 }
 
+static void release_snapshot(struct db *db, unsigned shard)
+{
+    if (db->snapshots[shard] != NULL)
+        rocksdb_release_snapshot(db->rocks, db->snapshots[shard]);
+    db->snapshots[shard] = NULL;
+}
+
 static void close_rocks(struct db *db)
 {
     if (db->rocks == NULL)
         return;
+    for (unsigned shard = 0; shard < db->shard_count; shard++)
+        release_snapshot(db, shard);
     for (unsigned i = 0; i <= db->shard_count; i++)
         rocksdb_column_family_handle_destroy(db->families[i]);
     rocksdb_close(db->rocks);
@@ -225,13 +235,17 @@ static void iterate(rocksdb_iterator_t *iterator, db_visitor *visit, void *conte
     }
 }
 
-enum status db_scan(struct db *db, unsigned shard, struct text start, struct text end,
-                    db_visitor *visit, void *context, struct fault *fault)
+static enum status scan(struct db *db, unsigned shard, enum db_view view, struct text start,
+                        struct text end, db_visitor *visit, void *context, struct fault *fault)
 {
     char *error = NULL;
     rocksdb_column_family_handle_t *family = enter(db, shard, &error);
-    if (family != NULL) {
+    if (family != NULL && view == DB_SNAPSHOT && db->snapshots[shard] == NULL) {
+        error = strdup("it was reopened meanwhile");
+    } else if (family != NULL) {
         rocksdb_readoptions_t *reading = rocksdb_readoptions_create();
+        rocksdb_readoptions_set_snapshot(reading,
+                                         view == DB_SNAPSHOT ? db->snapshots[shard] : NULL);
         rocksdb_readoptions_set_fill_cache(reading, 0);
         rocksdb_readoptions_set_iterate_upper_bound(reading, end.bytes, end.length);
         rocksdb_iterator_t *iterator = rocksdb_create_iterator_cf(db->rocks, reading, family);
@@ -244,6 +258,40 @@ enum status db_scan(struct db *db, unsigned shard, struct text start, struct tex
     }
     leave(db);
     return status_of(db, "scan", error, fault);
+}
+
+enum status db_scan(struct db *db, unsigned shard, struct text start, struct text end,
+                    db_visitor *visit, void *context, struct fault *fault)
+{
+    return scan(db, shard, DB_PRESENT, start, end, visit, context, fault);
+}
+
+enum status db_scan_names(struct db *db, unsigned shard, enum db_view view,
+                          struct interval interval, db_visitor *visit, void *context,
+                          struct fault *fault)
+{
+    struct key_bounds bounds = key_bounds(interval);
+    return scan(db, shard, view, (struct text){bounds.start, sizeof bounds.start},
+                (struct text){bounds.end, sizeof bounds.end}, visit, context, fault);
+}
+
+static void replace_snapshot(struct db *db, unsigned shard, bool with_new)
+{
+    pthread_rwlock_rdlock(&db->reopening);
+    release_snapshot(db, shard);
+    if (with_new && db->rocks != NULL)
+        db->snapshots[shard] = rocksdb_create_snapshot(db->rocks);
+    leave(db);
+}
+
+void db_take_snapshot(struct db *db, unsigned shard)
+{
+    replace_snapshot(db, shard, true);
+}
+
+void db_drop_snapshot(struct db *db, unsigned shard)
+{
+    replace_snapshot(db, shard, false);
 }
 
 bool db_is_behind(struct db *db, unsigned shard)
@@ -289,6 +337,14 @@ void db_run_add(struct db_run *run, struct text key, struct text value)
     else
         rocksdb_sstfilewriter_put(run->writer, key.bytes, key.length, value.bytes, value.length,
                                   &run->error);
+}
+
+void db_run_clear(struct db_run *run, struct interval interval)
+{
+    struct key_bounds bounds = key_bounds(interval);
+    if (run->error == NULL)
+        rocksdb_sstfilewriter_delete_range(run->writer, bounds.start, sizeof bounds.start,
+                                           bounds.end, sizeof bounds.end, &run->error);
 }
 
 void db_run_abandon(struct db_run *run)

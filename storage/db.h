@@ -2,6 +2,7 @@
 // call blocks, and any thread but a reactor may make it.
 #pragma once
 
+#include "core/interval.h"
 #include "core/status.h"
 #include "core/text.h"
 
@@ -31,6 +32,20 @@ typedef bool db_visitor(void *context, struct text key, struct text value);
 MUST_CHECK enum status db_scan(struct db *db, unsigned shard, struct text start, struct text end,
                                db_visitor *visit, void *context, struct fault *fault);
 
+// Keeps the shard's data as it is now, in place of any earlier snapshot. A reopening loses it.
+void db_take_snapshot(struct db *db, unsigned shard);
+void db_drop_snapshot(struct db *db, unsigned shard);
+
+enum db_view {
+    DB_PRESENT,
+    DB_SNAPSHOT,
+};
+
+// db_scan for the names in an interval of hashes.
+MUST_CHECK enum status db_scan_names(struct db *db, unsigned shard, enum db_view view,
+                                     struct interval interval, db_visitor *visit, void *context,
+                                     struct fault *fault);
+
 // Whether so many files await compaction that no more should be added yet.
 bool db_is_behind(struct db *db, unsigned shard);
 
@@ -39,6 +54,8 @@ struct db_run;
 struct db_run *db_run_begin(struct db *db, unsigned shard);
 // Keys must rise. An empty value deletes.
 void db_run_add(struct db_run *run, struct text key, struct text value);
+// Deletes the names of earlier runs. It may come at any point.
+void db_run_clear(struct db_run *run, struct interval interval);
 // Each of these ends the run.
 MUST_CHECK enum status db_run_ingest(struct db_run *run, struct fault *fault);
 void db_run_abandon(struct db_run *run);

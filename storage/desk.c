@@ -7,12 +7,14 @@
 enum {
     PREFETCH_GROUP = 64,
     PATROL_MS = 100,
+    HELD_MOST_MS = 2000,
+    HOPS_MOST = 8,
 };
 
 static bool read_record(struct ledger *ledger, struct text key, struct text *value)
 {
     struct desk *desk = CONTAINER_OF(ledger, struct desk, ledger);
-    enum whereabouts found = books_find(desk->books, key, value);
+    enum whereabouts found = books_find(desk->books, key, desk->inspecting, value);
     desk->saw_pending |= found == FOUND_PENDING;
     if (found != FOUND_NOT_IN_MEMORY)
         return true;
@@ -24,7 +26,9 @@ static bool read_record(struct ledger *ledger, struct text key, struct text *val
     }
     *value =
         reading->value == NULL ? TEXT("") : (struct text){reading->value, reading->value_length};
-    if (table_room(&desk->books->live) >= 2 * LEDGER_WRITE_MOST)
+    if (desk->inspecting) // it may not be the shard's
+        return true;
+    if (table_room(&desk->books->live) >= LEDGER_WRITE_MOST + desk_room_needed(desk))
         table_copy(&desk->books->live, key, *value);
     else
         desk->cache_is_full = true;
@@ -45,30 +49,50 @@ static void wake(struct holds *holds, uint64_t hash)
         gate_wake(gate);
 }
 
-void desk_open(struct desk *desk, struct guest *guest, struct books *books, const struct map *map,
-               struct limiter *limiter)
+void desk_open(struct desk *desk, struct guest *guest, struct books *books,
+               const struct charter *charter, struct limiter *limiter)
 {
     *desk = (struct desk){
         .ledger = {.read = read_record, .write = write_record, .limiter = limiter},
         .books = books,
-        .map = map,
+        .map = charter->map,
+        .handover = {.shard = books->archive.shard,
+                     .ledger = &desk->ledger,
+                     .courier = &desk->courier},
         .gates = {.guest = guest, .db = books->archive.db, .shard = books->archive.shard},
         .holds = {.ledger = &desk->ledger, .courier = &desk->courier, .wake = wake},
-        .sagas = {.holds = &desk->holds, .answered = &desk->answered, .pending = &desk->pending},
+        .sagas = {.holds = &desk->holds,
+                  .answered = &desk->answered,
+                  .pending = &desk->pending,
+                  .handover = &desk->handover},
     };
-    courier_open(&desk->courier, guest);
+    courier_open(&desk->courier, guest, charter);
+}
+
+void desk_take_up(struct desk *desk, struct text entries)
+{
+    for (size_t at = 0; at < entries.length; at += entry_size(entries.bytes + at)) {
+        struct text key = entry_key(entries.bytes + at);
+        struct text value = entry_value(entries.bytes + at);
+        if (key.bytes[0] == KEY_HOLD)
+            holds_restore(&desk->holds, key, value);
+        else if (key.bytes[0] == KEY_INTENT)
+            sagas_restore(&desk->sagas, key, value);
+        else if (key.bytes[0] == KEY_HANDOVER)
+            handover_restore(&desk->handover, key, value);
+        else if (key.bytes[0] == KEY_PLOT)
+            territory_restore(&desk->ledger.territory, key, value);
+    }
 }
 
 void desk_resume(struct desk *desk, uint64_t random_seed)
 {
     struct standing *standing = &desk->books->standing;
-    for (size_t at = 0; at < standing->length; at += entry_size(standing->entries + at)) {
-        const char *entry = standing->entries + at;
-        if (entry_key(entry).bytes[0] == KEY_HOLD)
-            holds_restore(&desk->holds, entry_key(entry), entry_value(entry));
-        else
-            sagas_restore(&desk->sagas, entry_key(entry), entry_value(entry));
-    }
+    desk_take_up(desk, (struct text){standing->entries, standing->length});
+    // Those of a range that it has given away stay stored until that is cleaned up.
+    const struct side *out = &desk->handover.departure.side;
+    if (out->state == DEPARTURE_GIVEN || out->state == DEPARTURE_CLEANING)
+        holds_drop_all(&desk->holds, out->interval);
     free(standing->entries);
     *standing = (struct standing){0};
     desk->courier.random = random_seed;
@@ -78,12 +102,11 @@ void desk_resume(struct desk *desk, uint64_t random_seed)
 void desk_suspend(struct desk *desk, const char *why)
 {
     desk->closed = why;
-    struct walk walk = {0};
-    for (struct saga *saga; (saga = index_walk(&desk->sagas.index, &walk)) != NULL;)
-        sagas_drop(&desk->sagas, saga, why);
-    walk = (struct walk){0};
-    for (struct hold *hold; (hold = index_walk(&desk->holds.index, &walk)) != NULL;)
-        holds_drop(&desk->holds, hold);
+    sagas_drop_all(&desk->sagas, why);
+    holds_drop_all(&desk->holds, INTERVAL_ALL);
+    handover_reset(&desk->handover);
+    territory_clear(&desk->ledger.territory);
+    desk_release(desk);
 }
 
 void desk_close(struct desk *desk)
@@ -97,7 +120,7 @@ void desk_close(struct desk *desk)
 
 static void finish(struct desk *desk, struct request *request, bool once_durable)
 {
-    if (request->phase == PHASE_SWEEP)
+    if (request->phase == PHASE_SWEEP && request->origin == NULL)
         sweep_hear(&desk->books->sweep, request, desk->ledger.now_ms);
     else
         list_push(once_durable ? &desk->pending : &desk->answered, &request->link);
@@ -111,12 +134,14 @@ static void fail(struct desk *desk, struct request *request, enum status status,
 
 static bool writes(const struct request *request)
 {
-    return request->phase == PHASE_CALL ? command_by_op(request->op)->changes
-                                        : request->phase != PHASE_ASK;
+    enum phase phase = request->phase;
+    if (phase == PHASE_CALL)
+        return command_by_op(request->op)->changes;
+    return phase != PHASE_ASK && phase != PHASE_INSPECT && phase != PHASE_INSPECT_COPY &&
+           phase != PHASE_SURVEY;
 }
 
-// True if the request has been failed, because the desk cannot take it at present.
-static bool turn_away(struct desk *desk, struct request *request)
+bool desk_turn_away(struct desk *desk, struct request *request)
 {
     if (desk->closed != NULL)
         fail(desk, request, STATUS_UNAVAILABLE, desk->closed);
@@ -127,27 +152,19 @@ static bool turn_away(struct desk *desk, struct request *request)
     return true;
 }
 
-static bool can_go_on(const struct desk *desk)
+static bool is_at_hand(const struct desk *desk, uint64_t hash)
 {
-    return desk->closed != NULL || desk->crowded != NULL ||
-           (desk_has_room(desk) &&
-            !id_worker_must_wait(&desk->ledger.ids, desk->ledger.now_ms, ID_BORROW_CLAIM_MS));
-}
-
-static bool owns(const struct desk *desk, uint64_t hash)
-{
-    return map_find(desk->map, hash)->shard == desk->gates.shard;
+    return handover_standing(&desk->handover, hash) == HASH_OWNED &&
+           !map_sets_aside(desk->map, hash) && gates_find(&desk->gates, hash) == NULL &&
+           holds_find(&desk->holds, hash) == NULL;
 }
 
 static bool has_all_at_hand(const struct desk *desk, struct request *lead)
 {
     struct request *parts[LIMIT_NAMES_CHANGED];
-    for (unsigned i = 1, count = request_parts(lead, parts); i < count; i++) {
-        uint64_t hash = parts[i]->hash;
-        if (hash != lead->hash && (!owns(desk, hash) || gates_find(&desk->gates, hash) != NULL ||
-                                   holds_find(&desk->holds, hash) != NULL))
+    for (unsigned i = 1, count = request_parts(lead, parts); i < count; i++)
+        if (parts[i]->hash != lead->hash && !is_at_hand(desk, parts[i]->hash))
             return false;
-    }
     return true;
 }
 
@@ -167,7 +184,7 @@ static enum verdict judge_deal(struct desk *desk, struct request *lead)
 static enum verdict judge(struct desk *desk, struct request *request)
 {
     bool decided = true;
-    if (request->phase == PHASE_CALL && request->span == 0) {
+    if ((request->phase == PHASE_CALL && request->span == 0) || request->phase == PHASE_IMPOSE) {
         decided = rules_decide(&desk->ledger, request);
     } else if (request->phase == PHASE_CALL) {
         return judge_deal(desk, request);
@@ -175,6 +192,11 @@ static enum verdict judge(struct desk *desk, struct request *request)
         decided = rules_sweep(&desk->ledger, request);
     } else if (request->phase == PHASE_HOLD) {
         decided = holds_take(&desk->holds, request);
+    } else if (desk->inspecting) {
+        decided = rules_inspect(&desk->ledger, request);
+    } else if (request->phase == PHASE_SCRUB) {
+        if (handover_standing(&desk->handover, request->hash) == HASH_ELSEWHERE)
+            write_record(&desk->ledger, request_key(request), TEXT(""));
     } else if (request->phase == PHASE_ASK) {
         sagas_answer(&desk->sagas, request);
     } else {
@@ -189,10 +211,11 @@ static enum verdict judge(struct desk *desk, struct request *request)
 // False if the request is now first at a gate, waiting for a read.
 static bool decide(struct desk *desk, struct request *request, struct gate *gate)
 {
-    if (turn_away(desk, request))
+    if (desk_turn_away(desk, request))
         return true;
     desk->gate = gate;
     desk->saw_pending = false;
+    desk->inspecting = request->phase == PHASE_INSPECT || request->phase == PHASE_INSPECT_COPY;
     desk->ledger.relied_on_ms = 0;
     enum verdict verdict = judge(desk, request);
     if (verdict == VERDICT_COLD) {
@@ -247,8 +270,10 @@ static bool pass_gate(struct desk *desk, struct gate *gate)
 
 static void work_gates(struct desk *desk)
 {
-    for (struct gate *gate; can_go_on(desk) && (gate = gates_next(&desk->gates)) != NULL;) {
-        if (!pass_gate(desk, gate))
+    for (struct gate *gate; desk_can_go_on(desk) && (gate = gates_next(&desk->gates)) != NULL;) {
+        if (gate->void_readings)
+            gate_forget(gate);
+        if (gate->queue.first != NULL && !pass_gate(desk, gate))
             continue;
         gate_forget(gate);
         if (gate->queue.first == NULL)
@@ -258,26 +283,14 @@ static void work_gates(struct desk *desk)
     }
 }
 
-static void work_answers(struct desk *desk)
-{
-    for (struct request *message;
-         can_go_on(desk) && (message = list_pop(&desk->courier.returned)) != NULL;) {
-        if (message->phase == PHASE_ASK)
-            holds_hear(&desk->holds, message);
-        else
-            sagas_hear(&desk->sagas, message, desk->closed != NULL ? desk->closed : desk->crowded);
-        courier_discard(&desk->courier, message);
-    }
-}
-
 static void work_ids(struct desk *desk)
 {
     struct ledger *ledger = &desk->ledger;
-    while (desk->wanting_ids.first != NULL && can_go_on(desk) &&
+    while (desk->wanting_ids.first != NULL && desk_can_go_on(desk) &&
            (desk->closed != NULL ||
             !id_worker_must_wait(&ledger->ids, ledger->now_ms, ID_BORROW_NEXTID_MS))) {
         struct request *request = list_pop(&desk->wanting_ids);
-        if (turn_away(desk, request))
+        if (desk_turn_away(desk, request))
             continue;
         rules_issue_ids(ledger, request);
         bool covered = ledger->ids.floor <= desk->durable_ceiling; // P5
@@ -285,12 +298,62 @@ static void work_ids(struct desk *desk)
     }
 }
 
+static struct list *held(struct desk *desk)
+{
+    if (desk->held.first == NULL)
+        desk->held_since_ms = desk->ledger.now_ms;
+    return &desk->held;
+}
+
+void desk_seal(struct desk *desk, struct interval interval)
+{
+    struct list taken = {0};
+    struct walk walk = {0};
+    for (struct gate *gate; (gate = index_walk(&desk->gates.index, &walk)) != NULL;) {
+        if (!interval_has(interval, gate->hash.key))
+            continue;
+        list_append(&taken, &gate->queue);
+        gate->void_readings = true;
+        gate_wake(gate);
+    }
+    sagas_withdraw(&desk->sagas, interval, &taken);
+    list_append(held(desk), &taken);
+}
+
+void desk_release(struct desk *desk)
+{
+    list_append(&desk->held, &desk->gates.guest->inbox);
+    desk->gates.guest->inbox = list_take(&desk->held);
+}
+
+// P4: only the shard that owns the hash now answers for it.
+static void turn_aside(struct desk *desk, struct request *request, enum standing_of_hash standing)
+{
+    unsigned shard = handover_forwarding_address(&desk->handover, desk->map, request->hash);
+    if (request->phase == PHASE_SWEEP &&
+        territory_find(&desk->ledger.territory, request->hash) == NULL)
+        finish(desk, request, false); // its owner will see to it
+    else if (request->phase != PHASE_SWEEP && standing == HASH_IN_TRANSIT)
+        list_push(held(desk), &request->link);
+    else if (request->phase == PHASE_SWEEP || shard == desk->handover.shard ||
+             request->hops++ == HOPS_MOST)
+        fail(desk, request, STATUS_TRYAGAIN, "the name's range is changing hands");
+    else
+        desk->gates.guest->host->send(desk->gates.guest->host, request, shard);
+}
+
 static void admit(struct desk *desk, struct request *request)
 {
     struct gate *gate = gates_find(&desk->gates, request->hash);
     const struct hold *hold = holds_find(&desk->holds, request->hash);
-    if (!owns(desk, request->hash)) { // P4
-        fail(desk, request, STATUS_TRYAGAIN, "the request reached a shard that does not own it");
+    enum standing_of_hash standing = handover_standing(&desk->handover, request->hash);
+    if (desk->closed != NULL) {
+        fail(desk, request, STATUS_UNAVAILABLE, desk->closed);
+    } else if (standing != HASH_OWNED && request->phase < PHASE_INSPECT_COPY) {
+        turn_aside(desk, request, standing);
+    } else if (request->phase <= PHASE_HOLD && map_sets_aside(desk->map, request->hash)) {
+        fail(desk, request, STATUS_UNAVAILABLE,
+             "this name is quarantined, until an operator has looked into it");
     } else if ((gate == NULL && (hold == NULL || goes_first(hold, request))) ||
                request->phase == PHASE_ASK) {
         decide(desk, request, NULL);
@@ -311,11 +374,10 @@ static void prefetch(const struct desk *desk, const struct link *link)
 
 struct request *desk_work(struct desk *desk, struct list *inbox)
 {
-    work_answers(desk);
     work_gates(desk);
     unsigned taken = 0;
     struct request *own = NULL;
-    while (own == NULL && inbox->first != NULL && can_go_on(desk) &&
+    while (own == NULL && inbox->first != NULL && desk_can_go_on(desk) &&
            desk->gates.reads_under_way < GATE_READS_MOST) {
         if (taken++ % PREFETCH_GROUP == 0 && desk->closed == NULL)
             prefetch(desk, inbox->first);
@@ -339,7 +401,11 @@ uint64_t desk_tidy(struct desk *desk, uint64_t monotonic_us, uint64_t now_us)
     struct books *books = desk->books;
     uint64_t now_ms = desk->ledger.now_ms;
     bool stopping = desk->gates.guest->stopping;
-    bool patrols = desk->holds.index.count > 0 || desk->sagas.index.count > 0;
+    while (desk->held.first != NULL && now_ms >= desk->held_since_ms + HELD_MOST_MS) // P8
+        fail(desk, list_pop(&desk->held), STATUS_TRYAGAIN,
+             "the name's range is changing hands, and that is slow");
+    bool patrols =
+        desk->held.first != NULL || desk->holds.index.count > 0 || desk->sagas.index.count > 0;
     if (patrols && now_ms >= desk->next_patrol_ms) {
         desk->next_patrol_ms = now_ms + PATROL_MS;
         holds_patrol(&desk->holds);

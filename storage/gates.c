@@ -94,4 +94,5 @@ void gate_forget(struct gate *gate)
         free(reading);
     }
     gate->status = STATUS_OK;
+    gate->void_readings = false;
 }

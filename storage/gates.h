@@ -32,6 +32,7 @@ struct gate {
     struct indexed hash;
     struct task task; // its link is also the one for the list of open gates
     struct gates *gates;
+    bool void_readings;       // its range has been sealed since they were begun
     bool parked;              // neither reading nor open
     struct list queue;        // of requests
     struct reading *readings; // for the first of them, newest first

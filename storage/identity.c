@@ -20,46 +20,13 @@ enum status identity_invent(struct identity *identity, uint64_t now_ms, struct f
     return STATUS_OK;
 }
 
-static json_t *map_to_json(const struct map *map)
-{
-    if (map == NULL)
-        return json_null();
-    json_t *ranges = json_array();
-    for (size_t i = 0; i < map->range_count; i++)
-        json_array_append_new(ranges,
-                              json_pack("{s:o, s:i}", "start", document_word(map->ranges[i].start),
-                                        "shard", map->ranges[i].shard));
-    return json_pack("{s:I, s:o}", "epoch", (json_int_t)map->epoch, "ranges", ranges);
-}
-
-static bool map_from_json(json_t *json, struct charter *charter)
-{
-    json_int_t epoch;
-    json_t *ranges;
-    if (json_is_null(json))
-        return charter->shard_count == 0;
-    if (json_unpack(json, "{s:I, s:o}", "epoch", &epoch, "ranges", &ranges) != 0)
-        return false;
-    struct map *map = charter->map = map_new((uint64_t)epoch, json_array_size(ranges));
-    for (size_t i = 0; i < map->range_count; i++) {
-        const char *start;
-        int shard;
-        if (json_unpack(json_array_get(ranges, i), "{s:s, s:i}", "start", &start, "shard",
-                        &shard) ||
-            !document_read_word(start, &map->ranges[i].start))
-            return false;
-        map->ranges[i].shard = (uint16_t)shard;
-    }
-    return charter->shard_count <= LIMIT_CORES && map_is_valid(map, charter->shard_count);
-}
-
 enum status identity_write(const char *path, const struct identity *identity, struct fault *fault)
 {
     const struct charter *charter = &identity->charter;
     const struct id_layout *ids = &charter->ids;
     // clang-format off
     json_t *document = json_pack(
-        "{s:s, s:i, s:o, s:I, s:s, s:o, s:s, s:o, s:I, s:[iii], s:[II], s:i, s:o, s:b}",
+        "{s:s, s:i, s:o, s:I, s:s, s:o, s:s, s:o, s:I, s:[iii], s:[II], s:i, s:i}",
         "store", STORE_KIND, "format", STORE_FORMAT,
         "id", document_word(charter->store_id), "created_ms", (json_int_t)identity->created_ms,
         "hash", HASH_ALGORITHM, "seed", document_word(charter->seed),
@@ -67,8 +34,7 @@ enum status identity_write(const char *path, const struct identity *identity, st
         "id_epoch_ms", (json_int_t)ids->epoch_ms,
         "id_bits", ids->time_bits, ids->worker_bits, ids->sequence_bits,
         "id_workers", (json_int_t)charter->first_worker, (json_int_t)charter->last_worker,
-        "shards", charter->shard_count, "map", map_to_json(charter->map),
-        "laid_out", identity->laid_out);
+        "shards", charter->shard_count, "laid_out", identity->laid_out);
     // clang-format on
     return document_write(path, document, fault);
 }
@@ -79,19 +45,16 @@ static bool unpack(json_t *document, struct identity *identity)
     struct id_layout *ids = &charter->ids;
     const char *id, *hash, *seed, *unicode, *folding;
     json_int_t created_ms, epoch_ms, first_worker, last_worker;
-    json_t *map;
-    int laid_out;
     // clang-format off
-    if (json_unpack(document, "{s:s, s:I, s:s, s:s, s:s, s:s, s:I, s:[iii], s:[II], s:i, s:o, s:b}",
+    if (json_unpack(document, "{s:s, s:I, s:s, s:s, s:s, s:s, s:I, s:[iii], s:[II], s:i, s:i}",
                     "id", &id, "created_ms", &created_ms, "hash", &hash, "seed", &seed,
                     "unicode", &unicode, "folding", &folding, "id_epoch_ms", &epoch_ms,
                     "id_bits", &ids->time_bits, &ids->worker_bits, &ids->sequence_bits,
                     "id_workers", &first_worker, &last_worker,
-                    "shards", &charter->shard_count, "map", &map, "laid_out", &laid_out) != 0)
+                    "shards", &charter->shard_count, "laid_out", &identity->laid_out) != 0)
         return false;
     // clang-format on
     identity->created_ms = (uint64_t)created_ms;
-    identity->laid_out = laid_out;
     ids->epoch_ms = (uint64_t)epoch_ms;
     charter->first_worker = (uint64_t)first_worker;
     charter->last_worker = (uint64_t)last_worker;
@@ -99,7 +62,7 @@ static bool unpack(json_t *document, struct identity *identity)
            document_read_word(seed, &charter->seed) &&
            document_read_word(folding, &identity->folding) &&
            memccpy(identity->unicode, unicode, '\0', sizeof identity->unicode) != NULL &&
-           map_from_json(map, charter);
+           charter->shard_count <= LIMIT_CORES && identity->laid_out <= charter->shard_count;
 }
 
 static enum status examine(const char *path, json_t *document, struct identity *identity,

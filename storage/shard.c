@@ -17,6 +17,7 @@
 // Changes that nobody waits for, such as the sweep's, go along with others if there are any.
 #define UNHURRIED_US (20 * US_PER_MS)
 #define STALL_LIMIT_US (5 * US_PER_S)
+#define STREAM_STALL_LIMIT_US US_PER_S // then the move gives way
 #define GIVE_WAY_US 100
 #define RETRY_US US_PER_S
 #define COMPACTION_POLL_US (20 * US_PER_MS)
@@ -29,6 +30,7 @@ static void take_out_of_service(struct shard *shard, enum status status, const s
     shard->state = status == STATUS_DAMAGED ? SHARD_DAMAGED : SHARD_FAILED;
     shard->problem = *fault;
     desk_suspend(&shard->desk, out_of_service);
+    stream_close(&shard->port.stream);
     shard->guest.out_of_service = true;
     shard->next_chore_us = shard->now.monotonic_us + RETRY_US;
 
@@ -43,7 +45,6 @@ static void put_in_service(struct shard *shard)
     const struct charter *charter = shard->charter;
     const struct progress *progress = &shard->books.written;
     struct ledger *ledger = &shard->desk.ledger;
-    ledger->tally = progress->tally;
     ledger->endings = progress->endings;
     id_worker_start(&ledger->ids, &charter->ids, charter->first_worker + shard->number,
                     progress->id_ceiling, charter->store_id + progress->sequence + shard->number);
@@ -78,9 +79,11 @@ static void finish_write(struct task *task)
 
 static void start_write(struct shard *shard)
 {
-    const struct ledger *ledger = &shard->desk.ledger;
+    struct ledger *ledger = &shard->desk.ledger;
+    territory_store_dirty(ledger);
     struct progress progress = {shard->books.written.sequence + 1, ledger->ids.ceiling,
-                                ledger->now_ms, ledger->tally, ledger->endings};
+                                ledger->now_ms, territory_tally(&ledger->territory),
+                                ledger->endings};
     struct journal_write write = books_append(&shard->books, &progress);
     shard->write_length = write.length;
     shard->writing = list_take(&shard->desk.pending);
@@ -228,7 +231,9 @@ static void answer_for_shard(struct shard *shard, struct request *request)
     }
     report->filter_ready = atomic_load(&shard->books.archive.filter.ready);
     report->filter_rebuilds = atomic_load(&shard->books.archive.filter_rebuilds);
-    report->tally = desk->ledger.tally;
+    report->tally = territory_tally(&desk->ledger.territory);
+    report->departure = desk->handover.departure.side;
+    report->arrival = desk->handover.arrival.side;
     report->endings = desk->ledger.endings;
     report->oldest_unswept_ms =
         desk->ledger.now_ms - min_u64(sweep_oldest_ms(&shard->books.sweep), desk->ledger.now_ms);
@@ -253,7 +258,8 @@ static bool has_backlog(const struct shard *shard)
 {
     const struct desk *desk = &shard->desk;
     return shard->guest.inbox.first != NULL || desk->gates.open.first != NULL ||
-           desk->wanting_ids.first != NULL || desk->courier.returned.first != NULL;
+           desk->wanting_ids.first != NULL || desk->courier.returned.first != NULL ||
+           shard->guest.urgent.first != NULL;
 }
 
 // With every change durable and still no room, the table or the segment is full.
@@ -264,6 +270,7 @@ static void make_room(struct shard *shard, bool giving_way)
     bool full = settled && !desk_has_room(desk);
     if ((full || (settled && desk->cache_is_full)) && shard->books.spare == SPARE_READY) {
         books_rotate(&shard->books);
+        port_note_freeze(&shard->port);
         full = desk->cache_is_full = false;
     }
     if (!full && !giving_way)
@@ -271,6 +278,9 @@ static void make_room(struct shard *shard, bool giving_way)
     else if (shard->stalled_since_us == 0)
         shard->stalled_since_us = shard->now.monotonic_us;
 
+    if (shard->books.keeps_frozen && shard->stalled_since_us != 0 &&
+        shard->now.monotonic_us - shard->stalled_since_us >= STREAM_STALL_LIMIT_US)
+        stream_fail(&shard->port.stream);
     desk->crowded = NULL;
     if (full && shard->chore_failing)
         desk->crowded = "the store cannot be written; the daemon's log names the cause";
@@ -279,12 +289,13 @@ static void make_room(struct shard *shard, bool giving_way)
         desk->crowded = "the disk has fallen behind the changes";
 }
 
-// A spill should end with a quarter of the next table to spare, for the ingestion.
+// A spill should end with a quarter of the next table to spare, for the ingestion. So should a
+// stream's reading of the frozen table.
 static bool outruns_spill(struct shard *shard)
 {
-    if (shard->chore != CHORE_SPILL)
-        return false;
-    unsigned done = atomic_load(&shard->books.archive.sorter.pace.share_done);
+    unsigned done = stream_pace(&shard->port.stream);
+    if (shard->chore == CHORE_SPILL)
+        done = (unsigned)min_u64(done, atomic_load(&shard->books.archive.sorter.pace.share_done));
     unsigned start = shard->fill_at_chore_start;
     unsigned allowed =
         start + (PACE_WHOLE - start) * (2 * PACE_WHOLE + 4 * done) / (8 * PACE_WHOLE);
@@ -309,6 +320,8 @@ static uint64_t serve(struct shard *shard)
     bool giving_way = outruns_spill(shard);
     make_room(shard, giving_way);
     giving_way &= shard->desk.crowded == NULL; // then changes are turned away, and reads go on
+    port_work(&shard->port, !giving_way);
+    uint64_t due_us = port_turn(&shard->port, shard->chore_failing);
     if (!giving_way)
         work(shard);
     commit(shard);
@@ -318,26 +331,33 @@ static uint64_t serve(struct shard *shard)
     uint64_t pause_us =
         giving_way ? GIVE_WAY_US : desk_tidy(&shard->desk, now_us, shard->clock.now_us);
     if (shard->write_length > 0)
-        return NEVER;
+        return shard->desk.held.first != NULL ? due_us : NEVER;
     // What is left waits for the spill, for room, or for the clock.
     if (has_backlog(shard))
         pause_us = min_u64(pause_us, US_PER_MS);
-    return min_u64(batch_due_us(shard), pause_us == NEVER ? NEVER : now_us + pause_us);
+    return min_u64(min_u64(due_us, batch_due_us(shard)),
+                   pause_us == NEVER ? NEVER : now_us + pause_us);
 }
 
 static uint64_t turn(struct guest *guest, struct instant now)
 {
     struct shard *shard = CONTAINER_OF(guest, struct shard, guest);
     shard->now = now;
+    shard->desk.map = shard->charter->map;
+    shard->desk.handover.now_us = now.monotonic_us;
     uint64_t wake_us = NEVER;
-    if (shard->state == SHARD_SERVING)
+    if (shard->state == SHARD_SERVING) {
         wake_us = serve(shard);
-    else
+    } else {
+        port_work(&shard->port, true);
         work(shard);
+    }
     wake_us = min_u64(wake_us, start_chore(shard));
+    port_meter(&shard->port, &shard->desk.answered);
     guest->host->answer(guest->host, &shard->desk.answered);
     guest->stopped = guest->stopping && shard->write_length == 0 && shard->chore == CHORE_NONE &&
-                     shard->desk.gates.reads_under_way == 0 && !has_backlog(shard);
+                     shard->desk.gates.reads_under_way == 0 && !port_has_helper(&shard->port) &&
+                     !has_backlog(shard);
     return wake_us;
 }
 
@@ -351,12 +371,14 @@ struct shard *shard_new(const char *journal_folder, struct db *db, const struct 
     shard->write.finish = finish_write;
     shard->chore_task = (struct task){.run = run_chore, .finish = finish_chore};
     books_open(&shard->books, journal_folder, db, charter, number, sizes);
-    desk_open(&shard->desk, &shard->guest, &shard->books, charter->map, limiter);
+    desk_open(&shard->desk, &shard->guest, &shard->books, charter, limiter);
+    port_open(&shard->port, &shard->desk, &shard->clock);
     return shard;
 }
 
 void shard_free(struct shard *shard)
 {
+    port_close(&shard->port);
     desk_close(&shard->desk);
     books_close(&shard->books);
     free(shard);

@@ -2,7 +2,7 @@
 // keeps its chores going. One core runs it, through its guest, and no other thread touches it.
 #pragma once
 
-#include "storage/desk.h"
+#include "storage/port.h"
 
 enum shard_state {
     SHARD_SERVING,
@@ -39,6 +39,7 @@ struct shard {
     uint64_t next_chore_us;
 
     struct desk desk;
+    struct port port;
     struct books books;
 };
 

@@ -26,18 +26,21 @@ void sorter_close(struct sorter *sorter)
     free_pages(sorter->spare, sorter->capacity * sizeof(uint64_t));
 }
 
-static void gather(struct sorter *sorter)
+static void gather(struct sorter *sorter, const struct interval *left_out)
 {
     const struct table *table = sorter->table;
-    sorter->has_deadlines = sorter->has_standing = false;
+    sorter->has_deadlines = false;
+    uint64_t *standing = sorter->items + sorter->capacity;
     size_t count = 0;
     uint64_t least = UINT64_MAX;
     uint64_t most = 0;
     for (size_t at = 0; at < table->changes_end; at += entry_size(table->arena + at)) {
         __builtin_prefetch(table->arena + at + KIB);
+        if (left_out != NULL && entry_moves_with(table->arena + at, *left_out))
+            continue;
         sorter->has_deadlines |= entry_deadline(table->arena + at) != 0;
         if (!entry_is_named(table->arena + at)) {
-            sorter->has_standing = true;
+            *--standing = at;
             continue;
         }
         uint64_t prefix = load_be64(entry_key(table->arena + at).bytes);
@@ -47,6 +50,8 @@ static void gather(struct sorter *sorter)
         sorter->items[count++] = at;
         pace_loop(&sorter->pace, count, 5);
     }
+    sorter->standing = standing;
+    sorter->standing_count = (size_t)(sorter->items + sorter->capacity - standing);
     // The 32 bits are spent where the keys differ, however narrow the shard's ranges are.
     int shift = __builtin_clzll((most - least) | 1);
     for (size_t i = 0; i < count; i++) {
@@ -112,10 +117,10 @@ static size_t settle_tie(const struct table *table, const uint64_t *run, size_t 
     return kept;
 }
 
-void sorter_sort(struct sorter *sorter, const struct table *table)
+void sorter_sort(struct sorter *sorter, const struct table *table, const struct interval *left_out)
 {
     sorter->table = table;
-    gather(sorter);
+    gather(sorter, left_out);
     sort_roughly(sorter);
 
     uint64_t *items = sorter->items;

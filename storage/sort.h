@@ -12,8 +12,11 @@ struct sorter {
     size_t count;
     const struct table *table;
     bool has_deadlines;
-    bool has_standing; // entries that are not a name's, which are left out
-    struct pace pace;  // of the whole spill
+    // The offsets of the entries that are not a name's, newest first, at the end of one of the
+    // arrays.
+    const uint64_t *standing;
+    size_t standing_count;
+    struct pace pace; // of the whole spill
 };
 
 enum {
@@ -23,8 +26,9 @@ enum {
 void sorter_open(struct sorter *sorter, size_t arena_size);
 void sorter_close(struct sorter *sorter);
 
-// Afterwards the sorter has `count` entries: the last change to each key.
-void sorter_sort(struct sorter *sorter, const struct table *table);
+// Afterwards the sorter has `count` entries: the last change to each name's key. `left_out` may be
+// NULL.
+void sorter_sort(struct sorter *sorter, const struct table *table, const struct interval *left_out);
 
 static inline const char *sorter_entry(const struct sorter *sorter, size_t index)
 {

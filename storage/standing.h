@@ -1,15 +1,16 @@
-// A shard's entries that are not a name's: its holds and intents. Few stand at any time, and most
-// are soon deleted. So RocksDB keeps those that stand as one value, and never sees the rest.
-// Blocks.
+// A shard's entries that are not a name's: its plots, handovers, holds and intents. Few stand at
+// any time, and most are soon deleted. So RocksDB keeps those that stand as one value, and never
+// sees the rest. Blocks.
 #pragma once
 
 #include "storage/db.h"
-#include "storage/table.h"
+#include "storage/sort.h"
 
 // Entries, as in a table.
 struct standing {
     char *entries; // for free()
     size_t length;
+    size_t capacity;
 };
 
 MUST_CHECK enum status standing_read(struct db *db, unsigned shard, struct standing *standing,
@@ -18,6 +19,10 @@ MUST_CHECK enum status standing_read(struct db *db, unsigned shard, struct stand
 // Brings it up to date with a table's changes.
 void standing_update(struct standing *standing, const struct table *table);
 
-// Adds to a spill's run what stands after the table's changes.
+// Adds to a spill's run what stands after a sorted table's changes. `left_out` may be NULL.
 MUST_CHECK enum status standing_write(struct db *db, unsigned shard, struct db_run *run,
-                                      const struct table *table, struct fault *fault);
+                                      const struct sorter *sorter, const struct interval *left_out,
+                                      struct fault *fault);
+
+// Adds to a new shard's first run the plot that it starts with, if any.
+void standing_found(struct db_run *run, const struct interval *plot);

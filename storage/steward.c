@@ -1,81 +1,157 @@
 #include "storage/steward.h"
 
-#include "storage/catalog_file.h"
+#include "storage/map_file.h"
 
+#include <err.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-// A request brings the namespace as its key, and the settings as its document. It takes back JSON,
-// or the cause of an error.
-static enum status act(struct steward *steward, struct fault *fault)
-{
-    struct request *request = steward->request;
-    const struct charter *charter = steward->charter;
-    const struct catalog *catalog = charter->catalog;
-    struct text name = request_key(request);
-    if (request->op != OP_NSLIST) {
-        TRY(catalog_with(
-            catalog, &charter->folder, request->op == OP_NSCREATE ? CATALOG_CREATE : CATALOG_SET,
-            name, (struct text){request->document, request->count}, &steward->catalog, fault));
-        catalog = steward->catalog;
-        if (catalog_file_write(steward->folder, charter, catalog, fault) != STATUS_OK)
-            return STATUS_UNAVAILABLE;
-    }
-    const struct space *space = catalog_find(catalog, name);
-    char excerpt[TEXT_EXCERPT_SIZE];
-    if (space == NULL && request_has(request, FIELD_NAMESPACE))
-        return FAIL(fault, STATUS_NONAMESPACE, "there is no namespace '%s'",
-                    text_excerpt(name, excerpt));
-    free(request->document);
-    request->document = catalog_describe(catalog, space);
-    return STATUS_OK;
-}
+#define RETRY_US US_PER_S
 
-static void run(struct task *task)
+static void write_map(struct task *task)
 {
-    struct steward *steward = CONTAINER_OF(task, struct steward, task);
-    struct request *request = steward->request;
+    struct steward *steward = CONTAINER_OF(task, struct steward, map_task);
     struct fault fault;
-    request->status = (uint8_t)act(steward, &fault);
-    if (request->status != STATUS_OK) {
-        free(request->document);
-        request->document = strdup(fault.text);
-    }
+    task->result = (int)map_file_write(steward->folder, steward->charter, steward->map, &fault);
+    if (task->result != STATUS_OK && !steward->map_fails)
+        warnx("%s", fault.text);
 }
 
-static void answer(struct task *task)
+static void retire_map(struct task *task)
 {
-    struct steward *steward = CONTAINER_OF(task, struct steward, task);
-    if (steward->catalog != NULL)
-        catalog_free(steward->catalog);
-    steward->catalog = NULL;
+    struct steward *steward = CONTAINER_OF(task, struct steward, map_task);
+    free(steward->map);
+    steward->map = NULL;
+    director_saved(&steward->director);
+}
+
+static void publish_map(struct task *task)
+{
+    struct steward *steward = CONTAINER_OF(task, struct steward, map_task);
+    steward->writing_map = false;
+    steward->map_fails = task->result != STATUS_OK;
+    if (steward->map_fails) {
+        steward->write_map_us = steward->now_us + RETRY_US;
+        return;
+    }
+    steward->map = atomic_exchange(&steward->charter->map, steward->map);
+    task->finish = retire_map;
+    steward->guest.host->tour(steward->guest.host, task);
+}
+
+static void save(struct director *director, struct map *map)
+{
+    struct steward *steward = CONTAINER_OF(director, struct steward, director);
+    steward->map = map;
+    steward->write_map_us = 0;
+}
+
+static void start_writing_map(struct steward *steward)
+{
+    steward->write_map_us = NEVER;
+    steward->writing_map = true;
+    steward->map_task = (struct task){.run = write_map, .finish = publish_map};
+    steward->guest.host->offload(steward->guest.host, LANE_READ, &steward->map_task);
+}
+
+void steward_end_request(struct steward *steward)
+{
+    json_decref(steward->reply);
+    steward->reply = NULL;
     list_push(&steward->answered, &steward->request->link);
     steward->request = NULL;
 }
 
-static void publish(struct task *task)
+void steward_reply(struct steward *steward, json_t *json)
 {
-    struct steward *steward = CONTAINER_OF(task, struct steward, task);
-    if (steward->catalog != NULL && steward->request->status == STATUS_OK)
-        steward->catalog = atomic_exchange(&steward->charter->catalog, steward->catalog);
-    task->finish = answer;
-    steward->guest.host->tour(steward->guest.host, task);
+    steward->request->document = json_dumps(json, JSON_COMPACT);
+    json_decref(json);
+    steward_end_request(steward);
+}
+
+void steward_refuse(struct steward *steward, enum status status, const char *why)
+{
+    steward->request->status = (uint8_t)status;
+    steward->request->document = strdup(why);
+    steward_end_request(steward);
+}
+
+static void take_request(struct steward *steward)
+{
+    enum op op = steward->request->op;
+    if (op == OP_NSCREATE || op == OP_NSSET || op == OP_NSLIST) {
+        steward_start_namespaces(steward);
+    } else {
+        steward->wait = STEWARD_FOR_SURVEY;
+        steward->round = director_want_round(&steward->director);
+    }
+}
+
+// Returns whether anything was done.
+static bool advance_request(struct steward *steward)
+{
+    static const char unwritable[] = "the map cannot be written; the daemon's log names the cause";
+    const struct director *director = &steward->director;
+    if (steward->request == NULL) {
+        if ((steward->request = list_pop(&steward->guest.inbox)) == NULL)
+            return false;
+        take_request(steward);
+    } else if (steward->wait == STEWARD_FOR_MAP && steward->map_fails) {
+        steward_refuse(steward, STATUS_UNAVAILABLE, unwritable);
+    } else if (steward->wait == STEWARD_FOR_MAP && !director->saving) {
+        steward_reply(steward, json_incref(steward->reply));
+    } else if (steward->wait != STEWARD_FOR_SURVEY || director->latest.number < steward->round) {
+        return false;
+    } else if (!director->saving || !command_by_op(steward->request->op)->changes) {
+        steward_start_ranges(steward);
+    } else if (steward->map_fails) {
+        steward_refuse(steward, STATUS_TRYAGAIN, unwritable);
+    } else {
+        return false;
+    }
+    return true;
 }
 
 static uint64_t turn(struct guest *guest, struct instant now)
 {
-    (void)now;
     struct steward *steward = CONTAINER_OF(guest, struct steward, guest);
-    if (steward->request == NULL && (steward->request = list_pop(&guest->inbox)) != NULL) {
-        steward->task = (struct task){.run = run, .finish = publish};
-        guest->host->offload(guest->host, LANE_READ, &steward->task);
+    if (steward->now_us == 0)
+        steward->courier.random = steward->charter->seed ^ now.wall_us;
+    steward->now_us = now.monotonic_us;
+    for (struct request *answer; (answer = list_pop(&steward->courier.returned)) != NULL;) {
+        if (answer->phase == PHASE_SURVEY) {
+            director_hear(&steward->director, answer);
+            continue;
+        }
+        steward_hear_copy(steward, answer);
+        courier_discard(&steward->courier, answer);
     }
+    while (advance_request(steward))
+        continue;
     guest->host->answer(guest->host, &steward->answered);
-    guest->stopped = guest->stopping && steward->request == NULL;
-    return NEVER;
+    guest->stopped = guest->stopping && steward->request == NULL && !steward->writing_map;
+    if (guest->stopping)
+        return NEVER;
+    if (now.monotonic_us >= steward->write_map_us)
+        start_writing_map(steward);
+    return min_u64(steward->write_map_us, director_turn(&steward->director, now.monotonic_us));
 }
 
 void steward_open(struct steward *steward, struct charter *charter, const char *folder)
 {
-    *steward = (struct steward){.guest.turn = turn, .charter = charter, .folder = folder};
+    *steward = (struct steward){
+        .guest.turn = turn,
+        .charter = charter,
+        .folder = folder,
+        .director = {.charter = charter, .courier = &steward->courier, .save = save},
+        .write_map_us = NEVER,
+    };
+    courier_open(&steward->courier, &steward->guest, charter);
+}
+
+void steward_close(struct steward *steward)
+{
+    courier_close(&steward->courier);
+    json_decref(steward->reply);
+    free(steward->map);
 }

@@ -1,6 +1,7 @@
 #include "storage/store.h"
 
 #include "storage/catalog_file.h"
+#include "storage/map_file.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -110,22 +111,22 @@ enum status store_open(struct store *store, const char *folder, unsigned core_co
     TRY(identity_read(inside(store, IDENTITY).text, &store->identity, fault));
 
     struct charter *charter = &store->identity.charter;
-    if (charter->map != NULL)
-        return STATUS_OK;
-    if (has(store, JOURNAL) || has(store, ROCKSDB))
+    if (charter->shard_count == 0 && (has(store, JOURNAL) || has(store, ROCKSDB)))
         return FAIL(fault, STATUS_DAMAGED,
                     "%s is older than the data beside it; restore the store from a copy",
                     inside(store, IDENTITY).text);
-    charter->shard_count =
-        (unsigned)min_u64(core_count, charter->last_worker - charter->first_worker + 1);
-    charter->map = map_new_even(charter->shard_count);
+    uint64_t workers = charter->last_worker - charter->first_worker + 1;
+    charter->shard_count = (unsigned)max_u64(charter->shard_count, min_u64(core_count, workers));
     return STATUS_OK;
 }
 
 static enum status lay_out_shard(struct store *store, unsigned shard, size_t segment_size,
                                  uint64_t now_ms, struct fault *fault)
 {
+    // The first shards share the hashes. Later ones get theirs by moves.
+    struct interval plot = map_interval(store->identity.charter.map, shard);
     TRY(archive_create(store->db, shard, store->identity.charter.store_id,
+                       store->identity.laid_out == 0 ? &plot : NULL,
                        max_u64(now_ms, store->identity.created_ms), fault));
     struct journal journal;
     journal_start(&journal, inside(store, JOURNAL).text, &store->identity.charter, shard);
@@ -144,18 +145,22 @@ static enum status lay_out(struct store *store, size_t segment_size, uint64_t no
     struct identity *identity = &store->identity;
     unsigned shard_count = identity->charter.shard_count;
     TRY(identity_write(inside(store, IDENTITY).text, identity, fault));
-    struct catalog *catalog = catalog_new();
-    enum status status = catalog_file_write(store->folder, &identity->charter, catalog, fault);
-    catalog_free(catalog);
-    TRY(status);
+    if (identity->laid_out == 0) {
+        struct catalog *catalog = catalog_new();
+        enum status status = catalog_file_write(store->folder, &identity->charter, catalog, fault);
+        catalog_free(catalog);
+        TRY(status);
+    }
+    identity->charter.map->spreading = identity->laid_out > 0;
+    TRY(map_file_write(store->folder, &identity->charter, identity->charter.map, fault));
     TRY(file_make_folder(inside(store, JOURNAL).text, fault));
     TRY(db_create(inside(store, ROCKSDB).text, shard_count, fault));
     TRY(db_open(&store->db, inside(store, ROCKSDB).text, shard_count, MIB, DB_WRITE, fault));
-    for (unsigned shard = 0; shard < shard_count; shard++)
+    for (unsigned shard = identity->laid_out; shard < shard_count; shard++)
         TRY(lay_out_shard(store, shard, segment_size, now_ms, fault));
     db_close(store->db);
     store->db = NULL;
-    identity->laid_out = true;
+    identity->laid_out = shard_count;
     return identity_write(inside(store, IDENTITY).text, identity, fault);
 }
 
@@ -184,15 +189,42 @@ static enum status check_not_behind(struct store *store, unsigned shard, struct 
     return STATUS_OK;
 }
 
-static enum status open_db(struct store *store, size_t cache_size, struct fault *fault)
+// Reads the map, and looks at RocksDB before anything opens that for writing.
+static enum status inspect(struct store *store, struct fault *fault)
 {
-    unsigned shard_count = store->identity.charter.shard_count;
-    struct path folder = inside(store, ROCKSDB);
-    TRY(db_open(&store->db, folder.text, shard_count, cache_size, DB_LOOK, fault));
-    for (unsigned shard = 0; shard < shard_count; shard++)
+    struct charter *charter = &store->identity.charter;
+    unsigned laid_out = store->identity.laid_out;
+    if (laid_out == 0) {
+        charter->map = map_new_even(charter->shard_count);
+        return STATUS_OK;
+    }
+    struct map *map;
+    enum status status = map_file_read(store->folder, charter, &map, fault);
+    charter->map = map;
+    TRY(status);
+    TRY(db_open(&store->db, inside(store, ROCKSDB).text, laid_out, MIB, DB_LOOK, fault));
+    for (unsigned shard = 0; shard < laid_out; shard++)
         TRY(check_not_behind(store, shard, fault));
     db_close(store->db);
-    return db_open(&store->db, folder.text, shard_count, cache_size, DB_WRITE, fault);
+    store->db = NULL;
+    return STATUS_OK;
+}
+
+// An older map would plan moves under epochs that have been used.
+static enum status check_map_is_current(const struct store *store, struct fault *fault)
+{
+    for (unsigned shard = 0; shard < store->identity.charter.shard_count; shard++) {
+        const struct standing *standing = &store->shards[shard]->books.standing;
+        for (size_t at = 0; at < standing->length; at += entry_size(standing->entries + at)) {
+            const char *entry = standing->entries + at;
+            if (entry_key(entry).bytes[0] == KEY_HANDOVER &&
+                load_le64(entry_value(entry).bytes) > store->identity.charter.map->epoch)
+                return FAIL(fault, STATUS_DAMAGED,
+                            "%s is older than the data beside it; restore the store from a copy",
+                            inside(store, "map.json").text);
+        }
+    }
+    return STATUS_OK;
 }
 
 static void *recover_shard(void *shard)
@@ -230,9 +262,11 @@ enum status store_start(struct store *store, struct store_sizes sizes, uint64_t 
                         struct fault *fault)
 {
     struct charter *charter = &store->identity.charter;
-    if (!store->identity.laid_out)
+    TRY(inspect(store, fault));
+    if (store->identity.laid_out < charter->shard_count)
         TRY(lay_out(store, sizes.books.table, now_ms, fault));
-    TRY(open_db(store, sizes.cache, fault));
+    TRY(db_open(&store->db, inside(store, ROCKSDB).text, charter->shard_count, sizes.cache,
+                DB_WRITE, fault));
     struct catalog *catalog;
     TRY(catalog_file_read(store->folder, charter, &catalog, fault));
     charter->catalog = catalog;
@@ -241,7 +275,8 @@ enum status store_start(struct store *store, struct store_sizes sizes, uint64_t 
     for (unsigned i = 0; i < charter->shard_count; i++)
         store->shards[i] = shard_new(inside(store, JOURNAL).text, store->db, charter, i,
                                      sizes.books, store->limiter);
-    return recover_shards(store, fault);
+    TRY(recover_shards(store, fault));
+    return check_map_is_current(store, fault);
 }
 
 void store_close(struct store *store)
@@ -249,6 +284,7 @@ void store_close(struct store *store)
     for (size_t i = 0; i < LIMIT_CORES && store->shards[i] != NULL; i++)
         shard_free(store->shards[i]);
     db_close(store->db);
+    steward_close(&store->steward);
     free(store->limiter);
     if (store->identity.charter.catalog != NULL)
         catalog_free(store->identity.charter.catalog);

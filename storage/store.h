@@ -19,8 +19,8 @@ struct store {
 MUST_CHECK enum status store_init(const char *folder, const struct charter *wanted, uint64_t now_ms,
                                   struct fault *fault);
 
-// Locks a store and reads its identity. It never makes one. A store that has not been served yet
-// is given a shard for each core. Call store_close whatever this returns.
+// Locks a store and reads its identity. It never makes one. A store with fewer shards than cores
+// is given more. Call store_close whatever this returns.
 MUST_CHECK enum status store_open(struct store *store, const char *folder, unsigned core_count,
                                   struct fault *fault);
 
@@ -30,7 +30,7 @@ struct store_sizes {
     size_t limiter;
 };
 
-// Lays a new store out, opens RocksDB and recovers the shards. It fails if none can serve.
+// Lays new shards out, opens RocksDB and recovers the shards. It fails if none can serve.
 MUST_CHECK enum status store_start(struct store *store, struct store_sizes sizes, uint64_t now_ms,
                                    struct fault *fault);
 

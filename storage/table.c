@@ -95,18 +95,14 @@ static void index_entry(struct table *table, struct text key, size_t offset)
 
 static size_t size_for(const struct table *table, struct text key, size_t value_length)
 {
-    size_t size = round_up(ENTRY_HEAD_SIZE + key.length + value_length, ENTRY_ALIGNMENT);
+    size_t size = entry_size_for(key, value_length);
     assert(size <= table->copies_start - table->changes_end && value_length <= UINT16_MAX);
     return size;
 }
 
-static char *put(struct table *table, size_t offset, size_t size, struct text key,
-                 size_t value_length)
+static char *put(struct table *table, size_t offset, struct text key, size_t value_length)
 {
-    char *entry = table->arena + offset;
-    store_le64(entry + size - sizeof(uint64_t), 0);
-    char *value =
-        text_copy(store_le16(store_le16(entry, (uint16_t)key.length), (uint16_t)value_length), key);
+    char *value = entry_begin(table->arena + offset, key, value_length);
     index_entry(table, key, offset);
     return value;
 }
@@ -115,14 +111,14 @@ char *table_change(struct table *table, struct text key, size_t value_length)
 {
     size_t size = size_for(table, key, value_length);
     table->changes_end += size;
-    return put(table, table->changes_end - size, size, key, value_length);
+    return put(table, table->changes_end - size, key, value_length);
 }
 
 void table_copy(struct table *table, struct text key, struct text value)
 {
     size_t size = size_for(table, key, value.length);
     table->copies_start -= size;
-    text_copy(put(table, table->copies_start, size, key, value.length), value);
+    text_copy(put(table, table->copies_start, key, value.length), value);
 }
 
 static bool fits(const struct table *table, struct text changes)

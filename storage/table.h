@@ -57,6 +57,24 @@ static inline uint64_t entry_deadline(const char *entry)
     return entry_is_named(entry) ? value_deadline(entry_value(entry)) : 0;
 }
 
+static inline bool entry_moves_with(const char *entry, struct interval interval)
+{
+    return key_moves(entry_key(entry)) && interval_has(interval, key_hash(entry_key(entry)));
+}
+
+static inline size_t entry_size_for(struct text key, size_t value_length)
+{
+    return round_up(ENTRY_HEAD_SIZE + key.length + value_length, ENTRY_ALIGNMENT);
+}
+
+// Writes all of an entry but its value, and returns where that goes.
+static inline char *entry_begin(char *entry, struct text key, size_t value_length)
+{
+    store_le64(entry + entry_size_for(key, value_length) - sizeof(uint64_t), 0);
+    return text_copy(store_le16(store_le16(entry, (uint16_t)key.length), (uint16_t)value_length),
+                     key);
+}
+
 void table_open(struct table *table, size_t arena_size);
 void table_close(struct table *table);
 void table_clear(struct table *table);

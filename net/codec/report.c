@@ -53,6 +53,36 @@ static void add_to_total(struct shard_report *total, const struct shard_report *
     total->clock_steps_back = max_u64(total->clock_steps_back, report->clock_steps_back);
 }
 
+static bool has_given(const struct side *side, uint64_t epoch)
+{
+    return side->epoch > epoch || (side->epoch == epoch && side->state >= DEPARTURE_GIVING);
+}
+
+static bool has_taken(const struct side *side, uint64_t epoch)
+{
+    return side->epoch > epoch || (side->epoch == epoch && side->state >= ARRIVAL_TAKEN);
+}
+
+// Shards report at different moments, so a range that changed hands between two is counted by both,
+// or by neither.
+static void count_moves_once(struct tally *total, struct request *first)
+{
+    const struct shard_report *reports[LIMIT_CORES];
+    struct request *request = first;
+    for (unsigned shard = 0; shard < first->parts; shard++, request = request->next_reply)
+        reports[shard] = request_report(request);
+    for (unsigned shard = 0; shard < first->parts; shard++) {
+        const struct side *out = &reports[shard]->departure;
+        const struct side *in = &reports[shard]->arrival;
+        if (has_given(out, out->epoch) && reports[out->peer]->serving &&
+            !has_taken(&reports[out->peer]->arrival, out->epoch))
+            tally_add(total, out->tally, 1);
+        if (has_taken(in, in->epoch) && reports[in->peer]->serving &&
+            !has_given(&reports[in->peer]->departure, in->epoch))
+            tally_add(total, in->tally, -1);
+    }
+}
+
 static json_t *status_to_json(const struct node *node, struct request *first)
 {
     struct shard_report total = {.clock_ms = node->charter->ids.epoch_ms};
@@ -62,6 +92,7 @@ static json_t *status_to_json(const struct node *node, struct request *first)
         json_array_append_new(shards, shard_to_json(node, shard, request_report(request)));
         add_to_total(&total, request_report(request));
     }
+    count_moves_once(&total.tally, first);
     // clang-format off
     return json_pack(
         "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:i, s:I, s:o, s:{s:I, s:I}, s:o}",
