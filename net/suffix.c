@@ -42,19 +42,33 @@ static void set_candidate(const struct charter *charter, struct request *mark, s
     compose_aim(charter, catalog_at(charter->catalog, key_namespace(request_key(name))), name);
 }
 
+static struct request *compose_whole(struct composer *composer, struct text stem, uint32_t digits)
+{
+    struct call_name whole = composer->call->names[0];
+    char spelling[LIMIT_SPELLING + 1 + LIMIT_DIGITS];
+    char *end = text_copy(text_copy(spelling, stem), (struct text){"#000000", 1 + digits});
+    whole.spelling = text_between(spelling, end);
+    return compose_request(composer, &whole, STEP_CLAIM);
+}
+
 struct request *suffix_begin(struct composer *composer, struct request *mark)
 {
     uint32_t digits = (uint32_t)call_number(composer->call, FIELD_DIGITS, DIGITS_DEFAULT);
-    struct call_name whole = composer->call->names[0];
-    char spelling[LIMIT_SPELLING + 1 + LIMIT_DIGITS];
-    // A stem that is longer has been refused already.
-    char *end = text_copy(spelling, mark->done ? TEXT("") : whole.spelling);
-    whole.spelling = text_between(spelling, text_copy(end, (struct text){"#000000", 1 + digits}));
-    struct request *name = compose_request(composer, &whole, STEP_CLAIM);
-    if (mark->done || name->done)
+    const struct call_name *stem = &composer->call->names[0];
+    // A stem that is too long for the buffer has been refused already.
+    struct request *name = compose_whole(composer, mark->done ? TEXT("") : stem->spelling, digits);
+    if (mark->done)
+        return name;
+    // White space is trimmed from the end of the stem, but would stay in the middle of the whole.
+    struct text folded = key_name(request_key(mark));
+    if (name->done || name->key_length != mark->key_length + 1 + digits) {
+        pool_give_back(composer->pool, name);
+        name = compose_whole(composer, folded, digits);
+    }
+    if (name->done)
         return name;
 
-    compose_check(composer->charter, whole.found, name, key_name(request_key(mark)));
+    compose_check(composer->charter, stem->found, name, folded);
     // A hash that no name has. A mark is held before its name, and so must never be held after one.
     mark->hash = key_finish(mark->bytes, mark->key_length, composer->charter->seed + 1);
     request_terms(mark)->suffix.digits = digits;

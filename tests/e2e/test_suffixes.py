@@ -74,3 +74,11 @@ def test_a_retry_gets_the_same_though_others_have_come_free_since(daemon):
     Ledger().claim_until_spilled(daemon)
     daemon.restart()
     assert ask(daemon, claims[80:]) == first[80:]
+
+
+def test_white_space_after_the_stem_is_trimmed_as_from_any_name(client, new_namespace):
+    ns = new_namespace(characters="[a-z]")
+    for owner, stem in enumerate(["Bob ", "bob\u3000", "bob \u200b"]):
+        name, id_ = client.call("CLAIMSUFFIX", ns, stem, owner)
+        assert re.fullmatch(r"bob#\d{4}", name)
+        assert client.call("CLAIMSUFFIX", ns, "bob", owner) == [name, id_]
