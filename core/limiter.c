@@ -9,7 +9,8 @@
 #define NS_PER_MS UINT64_C(1000000)
 
 enum {
-    WAYS = 7 // with the lock, two cache lines
+    WAYS = 7, // with the lock and the time, two cache lines
+    STALE_MOST_MS = 1000,
 };
 
 struct bucket {
@@ -19,6 +20,7 @@ struct bucket {
 
 struct set {
     _Alignas(64) atomic_bool locked;
+    uint64_t now_ms;
     struct bucket buckets[WAYS];
 };
 
@@ -70,7 +72,10 @@ uint64_t limiter_take(struct limiter *limiter, uint16_t space, struct text clien
 {
     struct set *set;
     struct bucket *bucket = lock_bucket(limiter, space, client, &set);
-    uint64_t now_ns = now_ms * NS_PER_MS;
+    // A core reads the time once a turn, so another may have been here with a later reading.
+    if (now_ms > set->now_ms || set->now_ms - now_ms > STALE_MOST_MS)
+        set->now_ms = now_ms;
+    uint64_t now_ns = set->now_ms * NS_PER_MS;
     uint64_t empty_ns = now_ns + refill_ns(rate, rate.count);
     // A bucket is never less than empty, even after the rate has been raised.
     bucket->full_at_ns = min_u64(max_u64(bucket->full_at_ns, now_ns), empty_ns);
