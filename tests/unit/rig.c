@@ -39,12 +39,21 @@ static void offload(struct host *host, __attribute__((unused)) enum lane lane, s
 static void answer(__attribute__((unused)) struct host *host, struct list *requests)
 {
     for (struct request *request; (request = list_pop(requests)) != NULL;) {
+        if (request->origin != NULL) {
+            request->origin->answered(request->origin, request);
+            continue;
+        }
         require(!request->done);
         request->done = true;
         rig.unanswered--;
         if (request->status == STATUS_OK && (request->op == OP_CLAIM || request->op == OP_NEXTID))
             rig.highest_id = max_u64(rig.highest_id, request->id);
     }
+}
+
+static void send_message(__attribute__((unused)) struct host *host, struct request *message)
+{
+    list_push(&rig.outbox, &message->link);
 }
 
 enum status rig_start(struct fault *fault)
@@ -66,7 +75,7 @@ enum status rig_start(struct fault *fault)
 void rig_open(uint64_t seed)
 {
     rig = (struct rig){
-        .host = {.write = start_write, .offload = offload, .answer = answer},
+        .host = {.write = start_write, .offload = offload, .answer = answer, .send = send_message},
         .sizes = {.table = BOOKS_TABLE_LEAST, .filter = 4 * KIB},
         .now = {START_MS * US_PER_MS, US_PER_S},
         .random = seed,
@@ -84,7 +93,15 @@ void rig_crash(void)
     store_close(&rig.store);
     rig.shard = NULL;
     rig.write_task = NULL;
+    rig.outbox = (struct list){0};
     rig.job_count = rig.unanswered = 0;
+}
+
+void rig_restart(void)
+{
+    struct fault fault;
+    rig_crash();
+    assert_ok(rig_start(&fault));
 }
 
 void rig_stop(void)
@@ -169,17 +186,22 @@ void rig_step_job(void)
     rig_pass(1);
 }
 
+void rig_step(void)
+{
+    if (rig.write_task != NULL && (rig.job_count == 0 || one_in(&rig.random, 100)))
+        rig_end_write(WRITE_DONE);
+    else if (rig.job_count > 0)
+        rig_step_job();
+    else
+        rig_sleep();
+}
+
 void rig_settle(void)
 {
     rig_pass(0);
     for (int steps = 0; rig.write_task != NULL || rig.job_count > 0 || rig.unanswered > 0;) {
         require(++steps < SETTLE_STEPS_MOST);
-        if (rig.write_task != NULL && (rig.job_count == 0 || one_in(&rig.random, 100)))
-            rig_end_write(WRITE_DONE);
-        else if (rig.job_count > 0)
-            rig_step_job();
-        else
-            rig_sleep();
+        rig_step();
     }
 }
 
@@ -214,6 +236,29 @@ struct request *rig_ask(enum op op, unsigned name, const char *owner)
     struct request *request = rig_post(op, name, owner);
     rig_settle();
     return request;
+}
+
+const struct shard_report *rig_report(enum op op)
+{
+    return request_report(rig_ask(op, 0, ""));
+}
+
+struct request *rig_await_message(enum phase phase)
+{
+    for (int steps = 0;; steps++) {
+        require(steps < SETTLE_STEPS_MOST);
+        for (struct request *message; (message = list_pop(&rig.outbox)) != NULL;)
+            if (message->phase == phase)
+                return message;
+        rig_step();
+    }
+}
+
+void rig_answer(struct request *message, enum status status)
+{
+    message->status = status;
+    message->origin->answered(message->origin, message);
+    rig_pass(1);
 }
 
 void rig_spill(unsigned *next, unsigned count)

@@ -2,6 +2,7 @@
 // itself: the test says when time passes, and when and how each write and helper's job ends.
 #pragma once
 
+#include "core/report.h"
 #include "storage/store.h"
 #include "tests/unit/keys.h"
 #include "tests/unit/scratch.h"
@@ -31,6 +32,8 @@ struct rig {
         bool has_run;
     } jobs[GATE_READS_MOST * 4];
 
+    struct list outbox; // the shard's messages, which the test may answer
+
     struct list owned; // requests that are freed when the rig closes
     size_t owned_count;
     size_t unanswered;
@@ -46,6 +49,8 @@ void rig_close(void);
 enum status rig_start(struct fault *fault);
 // Ends the shard where it stands. Requests that are unanswered stay so.
 void rig_crash(void);
+// Crashes and starts again.
+void rig_restart(void);
 // Stops the shard as SIGTERM does.
 void rig_stop(void);
 
@@ -59,17 +64,23 @@ struct request *rig_send(struct request *request);
 // Makes and sends a request that lasts until the rig closes.
 struct request *rig_post(enum op op, unsigned name, const char *owner);
 
+// Takes the oldest message of that phase from the outbox, once there is one. Older ones are lost.
+struct request *rig_await_message(enum phase phase);
+
 // Each of these ends with a turn of the shard.
 void rig_pass(uint64_t elapsed_us);
 void rig_sleep(void); // until the time that the shard asked for
 void rig_end_write(enum write_end end);
+void rig_answer(struct request *message, enum status status);
 void rig_step_job(void); // runs a job of its choice, or finishes one that has run
-// Ends writes and jobs, and sleeps when the shard says to, until all is answered and at rest.
+void rig_step(void);     // ends the write, or steps a job, or else sleeps
+// Steps until all is answered and at rest.
 void rig_settle(void);
 // Settles, and lets a shard that has failed recover.
 void rig_await_service(void);
 
 // Posts one request and settles.
 struct request *rig_ask(enum op op, unsigned name, const char *owner);
+const struct shard_report *rig_report(enum op op);
 // Claims fresh names from `*next` on, for the owner "filler", until `count` more spills are done.
 void rig_spill(unsigned *next, unsigned count);

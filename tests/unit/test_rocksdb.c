@@ -1,5 +1,4 @@
 // The traps in RocksDB that the store works round, and what damage to its files leads to.
-#include "core/report.h"
 #include "tests/unit/rig.h"
 
 #include <errno.h>
@@ -206,7 +205,7 @@ TEST(a_flipped_byte_in_a_spill_never_frees_a_name) // P4
     flip_byte(spill.text, 5000);
     assert_ok(rig_start(&fault));
     assert_true(count_unavailable(names) > 0);
-    assert_false(request_report(rig_ask(OP_STATUS, 0, ""))->filter_ready);
+    assert_false(rig_report(OP_STATUS)->filter_ready);
     rig_close();
 }
 

@@ -1,5 +1,4 @@
 // A shard, one chosen order of events at a time. test_shard_histories.c tries random ones.
-#include "core/report.h"
 #include "tests/unit/rig.h"
 
 static struct fault fault;
@@ -10,21 +9,10 @@ static void start(void)
     rig_settle();
 }
 
-static void crash_and_restart(void)
-{
-    rig_crash();
-    assert_ok(rig_start(&fault));
-}
-
 static void assert_answer(const struct request *request, enum status status)
 {
     assert_true(request->done);
     assert_int_equal(request->status, status);
-}
-
-static const struct shard_report *report(enum op op)
-{
-    return request_report(rig_ask(op, 0, ""));
 }
 
 TEST(nothing_that_saw_a_change_leaves_before_it_is_durable) // P2
@@ -81,8 +69,8 @@ TEST(a_failed_write_acknowledges_nothing_though_the_next_one_succeeds) // P2
         assert_answer(refusal, STATUS_UNAVAILABLE);
         assert_null(rig.write_task);
         assert_answer(rig_ask(OP_AVAILABLE, 99, ""), STATUS_UNAVAILABLE); // P4
-        assert_false(report(OP_STATUS)->serving);
-        assert_contains(report(OP_STATUS)->problem.text, "shard-0.");
+        assert_false(rig_report(OP_STATUS)->serving);
+        assert_contains(rig_report(OP_STATUS)->problem.text, "shard-0.");
 
         rig_await_service();
         assert_answer(rig_ask(OP_CLAIM, 10 + end, "bob"), STATUS_OK);
@@ -90,8 +78,8 @@ TEST(a_failed_write_acknowledges_nothing_though_the_next_one_succeeds) // P2
             assert_answer(rig_ask(OP_OWNER, end, ""), end == WRITE_LANDED ? STATUS_OK : STATUS_NO);
         assert_answer(rig_ask(OP_CLAIM, end, "ann"), STATUS_OK); // P3
     }
-    crash_and_restart();
-    assert_int_equal(report(OP_STATUS)->tally.names, 6);
+    rig_restart();
+    assert_int_equal(rig_report(OP_STATUS)->tally.names, 6);
     rig_close();
 }
 
@@ -105,7 +93,7 @@ TEST(two_claims_that_race_a_cold_read_have_one_winner) // P1
     assert_answer(first, STATUS_OK);
     assert_answer(second, STATUS_NO);
     assert_answer(same_hash, STATUS_OK);
-    assert_true(report(OP_STATUS)->cold_reads > 0);
+    assert_true(rig_report(OP_STATUS)->cold_reads > 0);
     rig_close();
 }
 
@@ -134,7 +122,7 @@ TEST(an_id_leaves_only_under_a_durable_ceiling) // P5
     assert_answer(covered, STATUS_OK);
 
     rig.now.wall_us -= US_PER_S;
-    crash_and_restart();
+    rig_restart();
     assert_true(rig_ask(OP_NEXTID, 0, "")->id > covered->id);
     rig_close();
 }
@@ -203,7 +191,7 @@ static void assert_damage_is_noticed(size_t offset)
     flip_byte(path_of("%s/journal/shard-0.a", scratch.text).text, offset);
     assert_ok(rig_start(&fault));
     assert_answer(rig_ask(OP_CLAIM, 1, "bob"), STATUS_UNAVAILABLE);
-    assert_contains(report(OP_STATUS)->problem.text, "shard-0.a");
+    assert_contains(rig_report(OP_STATUS)->problem.text, "shard-0.a");
     assert_int_equal(rig.store.shards[1]->state, SHARD_SERVING); // P7
     rig_close();
 }
@@ -230,15 +218,15 @@ TEST(damage_to_the_last_claim_before_a_pause_is_not_taken_for_a_torn_write) // P
 TEST(a_leap_gives_no_id_until_it_is_accepted_and_that_survives_a_crash) // P5
 {
     start();
-    uint64_t before_ms = report(OP_STATUS)->clock_ms;
+    uint64_t before_ms = rig_report(OP_STATUS)->clock_ms;
     uint64_t year_ms = UINT64_C(365) * 86400 * 1000;
     rig.now.wall_us += year_ms * US_PER_MS;
     uint64_t id = rig_ask(OP_NEXTID, 0, "")->id;
     assert_in_range(id_decode(&ID_DEFAULT_LAYOUT, id).unix_ms, before_ms, before_ms + 10);
-    assert_int_equal(report(OP_STATUS)->held_leap_ms, year_ms);
-    assert_int_equal(report(OP_ACCEPTCLOCK)->held_leap_ms, 0);
-    crash_and_restart();
-    assert_true(report(OP_STATUS)->clock_ms >= before_ms + year_ms);
+    assert_int_equal(rig_report(OP_STATUS)->held_leap_ms, year_ms);
+    assert_int_equal(rig_report(OP_ACCEPTCLOCK)->held_leap_ms, 0);
+    rig_restart();
+    assert_true(rig_report(OP_STATUS)->clock_ms >= before_ms + year_ms);
     rig_close();
 }
 
@@ -258,9 +246,9 @@ TEST(a_journal_written_with_large_tables_is_replayed_into_small_ones)
     assert_int_equal(rig.shard->spills, 1);
 
     rig.sizes.table = BOOKS_TABLE_LEAST;
-    crash_and_restart();
+    rig_restart();
     rig_spill(&names, 2);
-    assert_int_equal(report(OP_STATUS)->tally.names, names);
+    assert_int_equal(rig_report(OP_STATUS)->tally.names, names);
     for (unsigned name = 0; name < names; name += 7)
         assert_answer(rig_ask(OP_AVAILABLE, name, ""), STATUS_NO);
     rig_close();

@@ -1,5 +1,4 @@
 // A shard under seeded random histories, with every answer checked against the model (P1-P5).
-#include "core/report.h"
 #include "tests/unit/model.h"
 #include "tests/unit/rig.h"
 
@@ -176,19 +175,16 @@ static void audit(void)
         require(history.beliefs[name].surely_held || history.beliefs[name].holders == 0);
         held += history.beliefs[name].surely_held;
     }
-    assert_int_equal(request_report(rig_ask(OP_STATUS, 0, ""))->tally.names, held);
+    assert_int_equal(rig_report(OP_STATUS)->tally.names, held);
     qsort(history.ids, history.id_count, sizeof *history.ids, compare_ids);
     for (size_t i = 1; i < history.id_count; i++)
         require(history.ids[i] != history.ids[i - 1]); // P5
 }
 
-// DIBS_SEED=N tries other histories.
 static void run(struct odds odds, unsigned steps)
 {
-    const char *chosen = getenv("DIBS_SEED");
-    uint64_t seed = chosen ? strtoull(chosen, NULL, 10) : 1;
     memset(&history, 0, sizeof history);
-    rig_open(scatter(seed) + steps);
+    rig_open(scatter(chosen_seed()) + steps);
     for (unsigned done = 1; done <= steps; done++) {
         step(odds);
         if (done % 2000 == 0)

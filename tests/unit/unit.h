@@ -47,6 +47,13 @@ static inline bool one_in(uint64_t *random, uint64_t odds)
     return random_below(random, odds) == 0;
 }
 
+// DIBS_SEED=N tries other histories.
+static inline uint64_t chosen_seed(void)
+{
+    const char *chosen = getenv("DIBS_SEED");
+    return chosen ? strtoull(chosen, NULL, 10) : 1;
+}
+
 #define PICK(random, array) ((array)[random_below(random, COUNT_OF(array))])
 
 // A copy with nothing after it, so that ASan sees a read past its end. The caller frees it.
