@@ -50,6 +50,24 @@ enum dibs_op {
     DIBS_NSSET = 21,
     DIBS_NSLIST = 22,
     DIBS_TOPCLIENTS = 23,
+    DIBS_RANGES = 24,
+    DIBS_WHERE = 25,
+    DIBS_SPLIT = 26,
+    DIBS_MERGE = 27,
+    DIBS_MOVE = 28,
+    DIBS_CANCELMOVE = 29,
+    DIBS_REBALANCE = 30,
+    DIBS_DEDICATE = 31,
+    DIBS_BALANCER = 32,
+    DIBS_AUDIT = 33,
+    DIBS_JOBS = 34,
+    DIBS_TOP = 35,
+    DIBS_QUARANTINE = 36,
+    DIBS_QUARANTINERANGE = 37,
+    DIBS_INSPECT = 38,
+    DIBS_CHOOSE = 39,
+    DIBS_LIFT = 40,
+    DIBS_LIFTRANGE = 41,
 };
 
 // A newer daemon may send other errors: 16-31 for a wrong request, 32-47 for one that may pass.
@@ -114,15 +132,21 @@ struct dibs_request {
     struct dibs_text client;   // RESERVE, MRESERVE: whom the rate limit counts
     struct dibs_text key;      // any change to names: an idempotency key
     struct dibs_text settings; // NSCREATE, NSSET: a JSON object
+    struct dibs_text start;    // SPLIT, MERGE, MOVE, QUARANTINERANGE, LIFTRANGE: a hash, in hex
+    struct dibs_text mode;     // BALANCER: "on" or "off"
     uint64_t ttl_ms;           // RESERVE, MRESERVE
     uint64_t id;     // CONFIRM, CANCEL, RELEASE, TRANSFER: only if the name is held under this id
     uint64_t digits; // CLAIMSUFFIX
     uint64_t count;  // NEXTID: how many
     uint64_t after;  // NEXTID: all greater than this
-    const struct dibs_field *fields; // any others, by their tags; never names or AFTER
+    uint64_t shard;  // MOVE: where to; it is given even if it is 0
+    uint64_t rate;   // MOVE, REBALANCE: at most so many records a second
+    uint64_t job;    // JOBS: only this one
+    const struct dibs_field *fields; // any others, by their tags; never names, AFTER or SHARD
     size_t field_count;
     uint32_t timeout_ms; // for every attempt together; the client's if not given
     bool force;          // any change to names: skip the namespace's policy
+    bool dry_run;        // REBALANCE: only tell the moves
 };
 
 // What does not belong to the answer is zero. The pointers lead into the client: they last until

@@ -13,7 +13,7 @@ static void add_name(struct footprint *footprint, struct sketch name)
 
 struct footprint repeat_footprint(const struct command *command, struct text frame)
 {
-    struct footprint footprint = {.command = command};
+    struct footprint footprint = {.command = command, .only_asks = command->op == OP_BALANCER};
     struct text fields = {frame.bytes + FRAME_HEAD_SIZE, frame.length - FRAME_HEAD_SIZE};
     for (struct item field; frame_take(&fields, &field);) {
         if (field.kind == FIELD_NAME)
@@ -23,6 +23,8 @@ struct footprint repeat_footprint(const struct command *command, struct text fra
                 sketch_hash_in(footprint.owner_hash, (unsigned char)field.body.bytes[i]);
         footprint.pinned |= field.kind == FIELD_ID;
         footprint.keyed |= field.kind == FIELD_KEY;
+        if (field.kind == FIELD_DRYRUN || field.kind == FIELD_MODE)
+            footprint.only_asks = field.kind == FIELD_DRYRUN;
     }
     return footprint;
 }
@@ -40,14 +42,20 @@ static bool only_frees(const struct command *command)
     return command->step == STEP_CANCEL || command->step == STEP_RELEASE;
 }
 
+// A second one adds nothing to the first, whatever has come between.
+static bool is_harmless(const struct command *command)
+{
+    return !repeat_has_effect(command) || only_takes(command) || command->op == OP_NSCREATE ||
+           command->op == OP_AUDIT;
+}
+
 const char *repeat_risk(const struct footprint *request)
 {
     const struct command *command = request->command;
-    if (!repeat_has_effect(command) || only_takes(command) || command->op == OP_NSCREATE ||
-        request->keyed || request->pinned)
+    if (is_harmless(command) || request->only_asks || request->keyed || request->pinned)
         return NULL;
-    if (command->step == STEP_READ)
-        return "not retried, since it could undo a newer change";
+    if (command->route != ROUTE_BY_NAME)
+        return "not retried, since it could act twice or undo a newer change";
     if (command->options & FIELD_BIT(FIELD_ID))
         return "not retried, since without an id or a key it could give up a newer holding";
     return "not retried, since without a key it could give up a newer holding";
@@ -74,8 +82,7 @@ bool repeat_answer_stands(const struct footprint *request, enum status status)
 // One that both frees and takes can clear the way for an earlier one that was refused.
 bool repeat_can_rerun(const struct command *command)
 {
-    return !repeat_has_effect(command) || only_takes(command) || only_frees(command) ||
-           command->op == OP_NSCREATE;
+    return is_harmless(command) || only_frees(command);
 }
 
 static bool may_share_a_name(const struct footprint *a, const struct footprint *b)
@@ -91,6 +98,8 @@ bool repeat_order_matters(const struct footprint *a, const struct footprint *b)
 {
     if (!repeat_has_effect(a->command) && !repeat_has_effect(b->command))
         return false;
+    if (a->command->route == ROUTE_STEWARD && b->command->route == ROUTE_STEWARD)
+        return true; // a range may hold any name
     if (a->command->most_names == 0 && b->command->most_names == 0)
         return a->command->route == b->command->route;
     if (a->command == b->command && a->command->op == OP_CLAIM && a->owner_hash == b->owner_hash)

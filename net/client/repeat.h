@@ -22,6 +22,7 @@ struct footprint {
     uint64_t owner_hash;
     bool pinned; // to one holding of the name, by an id
     bool keyed;
+    bool only_asks; // though its command can change things
 };
 
 struct footprint repeat_footprint(const struct command *command, struct text frame);
