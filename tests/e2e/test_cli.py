@@ -3,14 +3,14 @@
 import codecs
 import json
 import os
-import pty
-from contextlib import suppress
+import re
 
 import pytest
 
 from harness.cli import Cli
 from harness.daemon import program, run
 from harness.ids import DEFAULT, now_ms, rising
+from harness.terminal import Terminal
 from harness.waiting import PATIENCE_S, wait_until
 
 NAMES = ["alice", "Zoë", "李雷", "ann lee", "𠮷田"]
@@ -173,11 +173,11 @@ def test_help_covers_every_command(shared_daemon):
     dibs = Cli(shared_daemon, None)
     overview = dibs("--help").stdout
     assert dibs(exits=2).stderr == dibs("help").stdout == overview
-    listing = overview.split("Commands")[1].split("\n\n")[0].splitlines()[1:]
-    usages = [line.strip().split("  ")[0] for line in listing if not line.startswith("   ")]
+    usages = re.findall(r"^  (\w.*?)(?:  |$)", overview, re.MULTILINE)
     assert {"claim --file FILE OWNER", "id [COUNT]", "id decode ID", "clock accept"} < set(usages)
     for usage in usages:
         assert f"Usage: dibs {usage}\n" in dibs(usage.split()[0], "--help").stdout
+    assert "--rate N" in dibs("move", "--help").stdout
     assert "--id ID" in dibs("help", "release").stdout
     assert "--preset" in dibs("namespace", "--help").stdout
     assert "--preset" not in dibs("namespace", "set", "--help").stdout
@@ -310,16 +310,13 @@ def test_a_slow_pipe_holds_up_no_line_that_has_come(dibs):
 
 
 def test_a_terminal_sees_progress_that_is_wiped_at_the_end(dibs, saved):
-    screen, terminal = pty.openpty()
-    shown = b""
-    with dibs.running("claim", "--file", saved(numbered(0, 10)), "one", stderr=terminal) as process:
-        os.close(terminal)
-        with suppress(OSError):  # EIO is a terminal's end of file
-            while more := os.read(screen, 4096):
-                shown += more
-        os.close(screen)
+    path = saved(numbered(0, 10))
+    with (
+        Terminal() as terminal,
+        dibs.running("claim", "--file", path, "one", stderr=terminal.fd) as process,
+    ):
+        *_, last, wipe, end = terminal.read_to_end().split(b"\r")
         assert process.wait(PATIENCE_S) == 0
-    *_, last, wipe, end = shown.split(b"\r")
     assert b"granted" in last
     assert (wipe, end) == (b" " * len(last), b"")
 

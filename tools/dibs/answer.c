@@ -151,25 +151,6 @@ static void print_answer(const struct question *question, const struct dibs_repl
     }
 }
 
-static enum exit_code show_report(const struct invocation *invocation, struct dibs_text document)
-{
-    json_t *report = json_loadb(document.bytes, document.length, 0, NULL);
-    if (!json_is_object(report)) {
-        json_decref(report);
-        return output_error(invocation, STATUS_UNAVAILABLE, "the daemon's report is not JSON");
-    }
-    json_t *rows = json_object_get(report, invocation->verb->list);
-    if (!rows || invocation->options[OPTION_JSON]) {
-        table_or_json(invocation, report);
-        return EXIT_YES;
-    }
-    table_of_rows(rows);
-    if (json_is_true(json_object_get(report, "partial"))) // P7
-        output_complain("this is partial: a shard is out of service");
-    json_decref(report);
-    return EXIT_YES;
-}
-
 static enum exit_code show_wait(const struct invocation *invocation, const struct dibs_reply *reply)
 {
     struct fault fault;
@@ -191,8 +172,6 @@ enum exit_code answer_show(const struct question *question, const struct dibs_re
         return show_wait(invocation, reply);
     if (reply->status > DIBS_NO)
         return output_error(invocation, (enum status)reply->status, reply->message);
-    if (question->command->reply == REPLY_REPORT)
-        return show_report(invocation, reply->json);
     if (invocation->options[OPTION_JSON]) {
         json_t *object = json_pack("{sb}", "ok", is_yes(reply));
         json_object_update_new(object, fields_of(question, reply));

@@ -1,4 +1,4 @@
-// A reply as text or JSON, by its shape in the command table.
+// A reply as text or JSON, by its shape in the command table. A report is report.h's.
 #pragma once
 
 #include "tools/dibs/question.h"

@@ -4,6 +4,7 @@
 #include "tools/dibs/lines.h"
 #include "tools/dibs/output.h"
 #include "tools/dibs/table.h"
+#include "tools/dibs/terminal.h"
 #include "tools/dibs/verbs.h"
 
 #include <inttypes.h>
@@ -46,20 +47,12 @@ struct job {
     enum status stopped; // why no more lines are sent, or STATUS_OK
     struct fault fault;
     bool shows_progress; // on a terminal that no names are typed or listed on
-    int progress_width;  // of what the terminal shows now
+    struct progress progress;
     uint64_t progress_tick;
     off_t size; // of the file; 0 if not known
     struct lines lines;
     struct ticket tickets[DIBS_DEFAULT_QUEUE];
 };
-
-static void clear_progress(struct job *job)
-{
-    if (job->progress_width > 0)
-        (void)fprintf(stderr, "\r%*s\r", job->progress_width, "");
-    job->progress_width = 0;
-    (void)fflush(stderr);
-}
 
 static void show_progress(struct job *job)
 {
@@ -69,15 +62,13 @@ static void show_progress(struct job *job)
     if (tick == job->progress_tick)
         return;
     job->progress_tick = tick;
-    (void)fputc('\r', stderr);
-    job->progress_width = 0;
+    char share[sizeof "-2147483648% read: "] = "";
     if (job->size > 0)
-        job->progress_width += fprintf(
-            stderr, "%3d%% read: ", (int)(lseek(job->lines.fd, 0, SEEK_CUR) * 100 / job->size));
-    for (size_t i = 0; i < RESULT_UNANSWERED; i++)
-        job->progress_width +=
-            fprintf(stderr, "%s%" PRIu64 " %s", i > 0 ? ", " : "", job->counts[i], result_words[i]);
-    (void)fflush(stderr);
+        (void)snprintf(share, sizeof share,
+                       "%3d%% read: ", (int)(lseek(job->lines.fd, 0, SEEK_CUR) * 100 / job->size));
+    terminal_show_progress(
+        &job->progress, "%s%" PRIu64 " granted, %" PRIu64 " taken, %" PRIu64 " refused", share,
+        job->counts[RESULT_GRANTED], job->counts[RESULT_TAKEN], job->counts[RESULT_REFUSED]);
 }
 
 static void print_each(const struct job *job, const struct line *line, enum result result,
@@ -103,7 +94,7 @@ static void record(struct job *job, const struct line *line, enum result result,
 {
     job->counts[result]++;
     if (result == RESULT_REFUSED) {
-        clear_progress(job);
+        terminal_clear_progress(&job->progress);
         (void)fputs("dibs: ", stderr);
         output_text(stderr, text_of(job->lines.label));
         (void)fprintf(stderr, ":%" PRIu64 ": '", line->number);
@@ -196,7 +187,7 @@ static void run(struct job *job)
         wait_and_read(job, wants_input);
         dibs_process(job->client);
     }
-    clear_progress(job);
+    terminal_clear_progress(&job->progress);
 }
 
 static enum status start(struct job *job, const struct invocation *invocation)

@@ -78,11 +78,14 @@ void help_program(FILE *to)
 {
     char usage[COMMAND_USAGE_SIZE];
     (void)fputs("Usage: dibs [OPTION...] COMMAND\n\n"
-                "Claims and reserves names, and gets IDs from a dibs daemon.\n\n"
-                "Commands ('dibs COMMAND --help' says more):\n",
+                "Claims names, gets IDs and looks after a dibs daemon.\n"
+                "'dibs COMMAND --help' says more of each command.\n",
                 to);
-    for (const struct verb *verb = verb_table; verb->name; verb++)
+    for (const struct verb *verb = verb_table; verb->name; verb++) {
+        if (verb->heading)
+            (void)fprintf(to, "\n%s:\n", verb->heading);
         print_entry(to, usage_of(verb, usage), summary_of(verb));
+    }
     print_common_part(to, NULL);
 }
 

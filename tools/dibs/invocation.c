@@ -127,7 +127,7 @@ static enum status find_verb(struct invocation *invocation, struct fault *fault)
             continue;
         namesake = verb;
         if ((!verb->subname || next_word_is(invocation, 1, verb->subname)) &&
-            (verb->needs & given) == verb->needs)
+            (!verb->bare || invocation->operand_count == 1) && (verb->needs & given) == verb->needs)
             invocation->verb = verb;
     }
     invocation->has_subname = invocation->verb && invocation->verb->subname;
@@ -180,6 +180,21 @@ enum status invocation_duration(const char *what, const char *duration, uint64_t
     if (!duration_parse(text_of(duration), ms) || *ms == 0)
         return FAIL(fault, STATUS_ERR, "%s must be a time such as 500ms, 10s, 15m or 2d, not '%s'",
                     what, text_excerpt(text_of(duration), excerpt));
+    return STATUS_OK;
+}
+
+enum status invocation_place(const char *what, const char *place, uint64_t *shard,
+                             struct fault *fault)
+{
+    char excerpt[TEXT_EXCERPT_SIZE];
+    const char *slash = strchr(place, '/');
+    uint64_t node = 0;
+    if ((slash && !text_to_number(text_between(place, slash), &node)) ||
+        !text_to_number(text_of(slash ? slash + 1 : place), shard))
+        return FAIL(fault, STATUS_ERR, "%s must be NODE/SHARD or SHARD, such as 0/1, not '%s'",
+                    what, text_excerpt(text_of(place), excerpt));
+    if (node != 0)
+        return FAIL(fault, STATUS_ERR, "there is no node %" PRIu64 "; the only one is 0", node);
     return STATUS_OK;
 }
 

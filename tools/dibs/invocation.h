@@ -13,9 +13,11 @@ enum exit_code {
 };
 
 struct invocation;
+struct report;
 
 // What the command table says of a verb's `op` is not said again here.
 struct verb {
+    const char *heading; // in the list of commands, of this verb and those after it
     const char *name;
     const char *subname;
     const char *operands; // in place of the command's
@@ -23,8 +25,10 @@ struct verb {
     const char *details;
     const char *list; // the key of its flags in JSON, or of the rows that its report is shown as
     enum exit_code (*run)(const struct invocation *invocation); // verb_ask if NULL
-    enum op op;                                                 // 0 if it needs no daemon
-    bool ns_operand;  // it takes namespaces as operands, and no -n
+    enum exit_code (*show)(struct report *report); // verb_ask's report; report_show if NULL
+    enum op op;                                    // 0 if it needs no daemon
+    bool ns_operand;                               // it takes namespaces as operands, and no -n
+    bool bare;        // having no operand chooses it over an earlier verb of the same name
     uint64_t needs;   // the OPTION_BITs that choose it over an earlier verb of the same name
     uint64_t options; // those that it takes besides; their fields are then no operands
 };
@@ -55,6 +59,10 @@ MUST_CHECK enum status invocation_number(const char *what, const char *digits, u
 // Reads a time that is not 0.
 MUST_CHECK enum status invocation_duration(const char *what, const char *duration, uint64_t *ms,
                                            struct fault *fault);
+
+// Reads NODE/SHARD or SHARD.
+MUST_CHECK enum status invocation_place(const char *what, const char *place, uint64_t *shard,
+                                        struct fault *fault);
 
 // Opens the client that the options describe. `timeout` is the default for --timeout.
 MUST_CHECK enum status invocation_connect(const struct invocation *invocation, const char *timeout,

@@ -48,6 +48,26 @@ void output_text(FILE *to, struct text text)
     }
 }
 
+static size_t columns_of(UChar32 c)
+{
+    if (U_GET_GC_MASK(c) & (U_GC_MN_MASK | U_GC_ME_MASK))
+        return 0;
+    int32_t width = u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH);
+    return width == U_EA_WIDE || width == U_EA_FULLWIDTH ? 2 : 1;
+}
+
+size_t output_take_columns(struct text *text, size_t columns)
+{
+    size_t filled = 0;
+    for (struct text rest = *text, bytes; rest.length > 0; *text = rest) {
+        size_t more = columns_of(take_character(&rest, &bytes));
+        if (more > columns - filled)
+            break;
+        filled += more;
+    }
+    return filled;
+}
+
 void *output_must(void *allocation)
 {
     if (!allocation) {

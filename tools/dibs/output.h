@@ -12,6 +12,10 @@ bool output_is_utf8(struct text text);
 // Escapes controls, invisible characters, invalid UTF-8 and the backslash.
 void output_text(FILE *to, struct text text);
 
+// Takes off the text as much as fits in so many of a terminal's columns, and gives how many it
+// fills.
+size_t output_take_columns(struct text *text, size_t columns);
+
 // Text that is not UTF-8 gets U+FFFD for what is wrong, and its exact bytes under `key`_hex.
 void output_set_text(json_t *object, const char *key, struct text text);
 json_t *output_json_text(struct text text);

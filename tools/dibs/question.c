@@ -56,6 +56,8 @@ static enum status set_field(struct question *question, enum field field, const 
         return invocation_number(value->label, value->text, 1, &request->count, fault);
     case FIELD_AFTER:
         return invocation_number(value->label, value->text, 0, &request->after, fault);
+    case FIELD_SHARD:
+        return invocation_place(value->label, value->text, &request->shard, fault);
     default:
         return add_field(question, field, value, fault);
     }

@@ -27,16 +27,16 @@ static void print_value(FILE *to, const json_t *value)
     }
 }
 
-static void pad(size_t used, size_t width)
+static void pad(FILE *to, size_t count)
 {
-    printf("%*s", (int)(width - min_u64(used, width) + GAP), "");
+    (void)fprintf(to, "%*s", (int)count, "");
 }
 
 // An object shares one line, as key=value.
 static void print_line(const char *key, size_t width, json_t *value)
 {
     output_text(stdout, text_of(key));
-    pad(strlen(key), width);
+    pad(stdout, width - strlen(key) + GAP);
     const char *gap = "";
     const char *name;
     json_t *member;
@@ -74,60 +74,83 @@ void table_of_keys(json_t *object)
     json_decref(object);
 }
 
-// In bytes, which is near enough for what reports hold.
 static size_t width_of(const json_t *value)
 {
     char *printed = NULL;
-    size_t width = 0;
-    FILE *to = output_must(open_memstream(&printed, &width));
+    size_t length = 0;
+    FILE *to = output_must(open_memstream(&printed, &length));
     print_value(to, value);
     (void)fclose(to);
+    size_t width = output_take_columns(&(struct text){printed, length}, SIZE_MAX);
     free(printed);
     return width;
 }
 
-// Maps every key that any row has to the width of its column.
-static json_t *measure(json_t *rows)
+// Maps each column's key to itself.
+static json_t *heading_of(json_t *rows, const char *const *columns)
 {
-    json_t *widths = json_object();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    json_t *heading = json_object();
+    for (size_t i = 0; columns && columns[i]; i++)
+        json_object_set_new(heading, columns[i], json_string(columns[i]));
+    for (size_t i = 0; !columns && i < json_array_size(rows); i++) {
         const char *key;
         json_t *cell;
         json_object_foreach(json_array_get(rows, i), key, cell)
         {
-            size_t width = (size_t)json_integer_value(json_object_get(widths, key));
-            width = max_u64(width, max_u64(strlen(key), width_of(cell)));
-            json_object_set_new(widths, key, json_integer((json_int_t)width));
+            json_object_set_new(heading, key, json_string(key));
         }
     }
-    return widths;
+    return heading;
 }
 
-// With no row, the heading.
-static void print_row(json_t *widths, const json_t *row)
-{
-    size_t left = json_object_size(widths);
+struct column {
     const char *key;
-    json_t *width;
-    json_object_foreach(widths, key, width)
-    {
-        json_t *cell = row ? json_incref(json_object_get(row, key)) : json_string(key);
-        print_value(stdout, cell);
-        if (--left > 0)
-            pad(width_of(cell), (size_t)json_integer_value(width));
-        json_decref(cell);
+    size_t width;
+    bool has_numbers; // which line up on the right
+};
+
+static struct column measure(json_t *rows, const char *key)
+{
+    struct column column = {key, strlen(key), false};
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *cell = json_object_get(json_array_get(rows, i), key);
+        column.width = max_u64(column.width, width_of(cell));
+        column.has_numbers |= json_is_number(cell);
     }
-    putchar('\n');
+    return column;
 }
 
-void table_of_rows(json_t *rows)
+static void print_row(FILE *to, const struct column *columns, size_t count, const json_t *row)
 {
-    json_t *widths = measure(rows);
-    if (json_array_size(rows) > 0)
-        print_row(widths, NULL);
+    size_t owed = 0; // blanks, which no line ends with
+    for (const struct column *column = columns; column < columns + count; column++) {
+        const json_t *cell = json_object_get(row, column->key);
+        size_t spare = column->width - min_u64(width_of(cell), column->width);
+        pad(to, owed + (column->has_numbers ? spare : 0));
+        print_value(to, cell);
+        owed = GAP + (column->has_numbers ? 0 : spare);
+    }
+    (void)fputc('\n', to);
+}
+
+void table_of_rows(FILE *to, json_t *rows, const char *const *columns)
+{
+    if (json_array_size(rows) == 0)
+        return;
+    json_t *heading = heading_of(rows, columns);
+    struct column *measured = output_must(calloc(json_object_size(heading) + 1, sizeof *measured));
+    size_t count = 0;
+    const char *key;
+    json_t *label;
+    json_object_foreach(heading, key, label)
+    {
+        measured[count++] = measure(rows, key);
+    }
+    print_row(to, measured, count, heading);
     for (size_t i = 0; i < json_array_size(rows); i++)
-        print_row(widths, json_array_get(rows, i));
-    json_decref(widths);
+        print_row(to, measured, count, json_array_get(rows, i));
+    free(measured);
+    json_decref(heading);
 }
 
 void table_or_json(const struct invocation *invocation, json_t *object)

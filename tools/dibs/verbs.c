@@ -1,11 +1,17 @@
 #include "tools/dibs/verbs.h"
 
+#include "tools/dibs/steward/show.h"
+
 #define PAIRS "Each of up to 16 names follows its own namespace: users alice emails a@example.com\n"
 #define NEEDS_KEY "If the reply is lost, the request is repeated only with --key."
 #define NEEDS_ID_OR_KEY "If the reply is lost, the request is repeated only with --id or --key."
+#define WAITS                                                                                      \
+    "Returns when the job is done, or exits 1 if it failed or was cancelled.\nCtrl-C leaves it "   \
+    "running."
 
 const struct verb verb_table[] = {
     {
+        .heading = "Names",
         .name = "claim",
         .details = "Prints the claim's id, or exits 1 if the name is taken. The holder may repeat\n"
                    "it, and gets the same id. It makes the owner's own reservation final.",
@@ -121,7 +127,7 @@ const struct verb verb_table[] = {
         .list = "available",
         .op = OP_AVAILABLE,
     },
-    {.name = "id", .details = "Prints one to a line.", .op = OP_NEXTID},
+    {.heading = "IDs", .name = "id", .details = "Prints one to a line.", .op = OP_NEXTID},
     {
         .name = "id",
         .subname = "decode",
@@ -133,6 +139,7 @@ const struct verb verb_table[] = {
         .options = OPTION_BIT(OPTION_EPOCH) | OPTION_BIT(OPTION_BITS),
     },
     {
+        .heading = "Namespaces",
         .name = "namespace",
         .subname = "create",
         .details = "Prints its policy. The preset, the folding and the look-alike guard are fixed\n"
@@ -158,6 +165,159 @@ const struct verb verb_table[] = {
         .list = "namespaces",
         .op = OP_NSLIST,
         .ns_operand = true,
+    },
+    {
+        .heading = "Ranges",
+        .name = "ranges",
+        .details = "A range is an interval of the names' hashes, and is known by its start.\n"
+                   "The move under way and the quarantines follow the table.",
+        .show = show_ranges,
+        .op = OP_RANGES,
+    },
+    {
+        .name = "where",
+        .details = "Shows the name's hash too. Nobody need hold the name.",
+        .op = OP_WHERE,
+    },
+    {
+        .name = "split",
+        .details = "START is a hash in hexadecimal. Both parts stay on their shard.\n" WAITS,
+        .show = show_job_when_done,
+        .op = OP_SPLIT,
+        .options = OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .name = "merge",
+        .details = "Joins the range at START with the next if they share a shard, and else with\n"
+                   "the one before.\n" WAITS,
+        .show = show_job_when_done,
+        .op = OP_MERGE,
+        .options = OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .name = "move",
+        .operands = "START --to NODE/SHARD",
+        .details = "START is the range's, as 'dibs ranges' shows it. Its names are served\n"
+                   "throughout, and a terminal shows progress.\n" WAITS,
+        .show = show_job_when_done,
+        .op = OP_MOVE,
+        .options = OPTION_BIT(OPTION_TO) | OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .name = "move",
+        .operands = "--cancel",
+        .summary = "Stop the move or rebalance that is under way.",
+        .details = "Exits 1 if there is none, or if the range has changed hands already. A move\n"
+                   "may still finish first; 'dibs jobs' shows how it ended.",
+        .show = show_cancel,
+        .op = OP_CANCELMOVE,
+        .needs = OPTION_BIT(OPTION_CANCEL),
+    },
+    {
+        .name = "rebalance",
+        .details = "Splits ranges as needed, and moves them one at a time.\n" WAITS,
+        .show = show_rebalance,
+        .op = OP_REBALANCE,
+        .options = OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .name = "dedicate",
+        .details = "For a hot name, so that it can be moved apart from its neighbours.\n" WAITS,
+        .show = show_job_when_done,
+        .op = OP_DEDICATE,
+        .options = OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .name = "balancer",
+        .operands = "[on|off]",
+        .details = "Prints on or off. It is on in a new store, and a restart keeps the setting.",
+        .show = show_balancer,
+        .op = OP_BALANCER,
+    },
+    {
+        .name = "jobs",
+        .details = "Lists the last 32 and the last audit's verdict, or shows one in full.\n"
+                   "A restart of the daemon forgets them.",
+        .show = show_jobs,
+        .op = OP_JOBS,
+    },
+    {
+        .heading = "Audit and quarantine",
+        .name = "audit",
+        .details =
+            "What it finds is quarantined. Exits 0 if all is well, 1 if it found something,\n"
+            "and 3 if it found nothing but could not see every range.",
+        .show = show_audit,
+        .op = OP_AUDIT,
+        .options = OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .name = "quarantine",
+        .details = "Every request for it gets UNAVAILABLE until the quarantine is lifted.",
+        .show = show_quarantines,
+        .op = OP_QUARANTINE,
+    },
+    {
+        .name = "quarantine",
+        .summary = "List what is set aside, and why.",
+        .details = "Each quarantine is an interval of hashes; 'dibs where' gives a name's.",
+        .show = show_quarantines,
+        .op = OP_RANGES,
+        .bare = true,
+    },
+    {
+        .name = "quarantine",
+        .operands = "NAME --inspect",
+        .details = "The name need not be quarantined. 'owns' marks the shard that answers for it.",
+        .show = show_copies,
+        .op = OP_INSPECT,
+        .needs = OPTION_BIT(OPTION_INSPECT),
+    },
+    {
+        .name = "quarantine",
+        .operands = "NAME --choose OWNER",
+        .details =
+            "Then lifts the name's quarantine. The claim gets a new id, unless OWNER held it.",
+        .show = show_choice,
+        .op = OP_CHOOSE,
+        .needs = OPTION_BIT(OPTION_CHOOSE),
+        .options = OPTION_BIT(OPTION_CHOOSE),
+    },
+    {
+        .name = "quarantine",
+        .operands = "NAME --lift",
+        .details = "A name inside a wider quarantine cannot be lifted alone.",
+        .show = show_quarantines,
+        .op = OP_LIFT,
+        .needs = OPTION_BIT(OPTION_LIFT),
+    },
+    {
+        .name = "quarantine",
+        .operands = "--range START",
+        .details = "START is the range's, as 'dibs ranges' shows it.",
+        .show = show_quarantines,
+        .op = OP_QUARANTINERANGE,
+        .needs = OPTION_BIT(OPTION_RANGE),
+        .options = OPTION_BIT(OPTION_RANGE),
+    },
+    {
+        .name = "quarantine",
+        .operands = "--range START --lift",
+        .details = "START is the quarantine's, as 'dibs quarantine' lists it.",
+        .show = show_quarantines,
+        .op = OP_LIFTRANGE,
+        .needs = OPTION_BIT(OPTION_RANGE) | OPTION_BIT(OPTION_LIFT),
+        .options = OPTION_BIT(OPTION_RANGE),
+    },
+    {
+        .heading = "The daemon",
+        .name = "top",
+        .details =
+            "On a terminal it redraws every second, until Ctrl-C. Idle ranges are left out,\n"
+            "and the counts of names are estimates.",
+        .show = show_top,
+        .op = OP_TOP,
+        .options = OPTION_BIT(OPTION_ONCE),
     },
     {
         .name = "top",
