@@ -4,7 +4,5 @@ add_library(dibs_core STATIC
   ids.c jobs.c key.c ledger.c limiter.c map.c memory.c meter.c overview.c overview_load.c plan.c
   policy.c presets.c punycode.c record.c rules.c saga.c settings.c skeleton.c status.c survey.c
   territory.c text.c)
-target_sources(dibs_core PRIVATE
-  catalog.c confusables.c domain.c draft.c policy.c presets.c punycode.c settings.c skeleton.c)
 target_link_libraries(dibs_core PUBLIC m PkgConfig::icu PkgConfig::jansson PkgConfig::xxhash)
 dibs_strict(dibs_core)

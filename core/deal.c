@@ -95,7 +95,7 @@ static bool pay(struct ledger *ledger, struct request *part, unsigned tokens)
         return false;
     }
     uint64_t wait_ms = limiter_take(ledger->limiter, space_of(part), terms_client(terms),
-                                    terms->reserve_rate, tokens, ledger->now_ms);
+                                    terms->reserve_rate, tokens, ledger->monotonic_ms);
     if (wait_ms > 0) {
         part->id = wait_ms;
         request_fail(part, STATUS_RATELIMIT, "this client is over the namespace's reserve-rate");

@@ -50,6 +50,7 @@ struct ledger {
     void (*write)(struct ledger *ledger, struct text key, struct text value);
     struct limiter *limiter;
     uint64_t now_ms;
+    uint64_t monotonic_ms; // for the limiter, since shards' clocks can differ
     // The latest deadline that was taken to have passed. The clock must be durable up to it before
     // that is told, or a restart could bring the reservation back (P2).
     uint64_t relied_on_ms;

@@ -111,7 +111,8 @@ static void on_send(struct operation *operation, int result, unsigned flags)
 static void on_answer(struct origin *origin, struct request *request)
 {
     struct connection *connection = CONTAINER_OF(origin, struct connection, session.origin);
-    if (request->op == OP_CLAIMSUFFIX && suffix_goes_on(&connection->session, request))
+    if (request->op == OP_CLAIMSUFFIX && connection->state != CONNECTION_DEAD &&
+        suffix_goes_on(&connection->session, request))
         return;
     request->done = true;
     front_wake(connection->front, connection);

@@ -10,6 +10,7 @@
 #define POLL_US US_PER_MS
 
 enum {
+    SWEEP_GRACE_MS = 60000,
     PIECE_RECORDS = 65536,
     GENTLE_PIECE_RECORDS = 2048,
 };
@@ -59,7 +60,7 @@ static void examine(struct census *census, struct text key, struct text value)
     }
     tally_add(&census->found,
               (struct tally){record.state == NAME_CLAIMED, 1, record.state == NAME_RESERVED}, 1);
-    // The sweep passes over what runs out in a range that has not been taken yet.
+    // The sweep passes over what runs out before its range has been taken, or under a stuck hold.
     if (value_deadline(value) - 1 < census->piece.sweep_until_ms)
         suspect(census, key, 0);
 }
@@ -100,7 +101,7 @@ static void ask_about_suspects(struct task *task)
     for (; census->asking < census->piece.suspect_count; census->asking++) {
         const struct suspect *suspect = &census->piece.suspects[census->asking];
         struct request *message = courier_new_for_key(
-            courier, census->purpose == CENSUS_VERIFY ? PHASE_SWEEP : PHASE_INSPECT,
+            courier, census->stretches[census->stretch_at].owned ? PHASE_SWEEP : PHASE_INSPECT,
             (struct text){suspect->key, suspect->key_length});
         message->index = (uint8_t)census->asking;
         courier_send(courier, message);
@@ -268,8 +269,8 @@ static void go_on(struct census *census)
         bool gently = census->gently && census->purpose == CENSUS_AUDIT;
         census->next_us = gently ? census->handover->now_us + GENTLE_PAUSE_US : 0;
         census->piece.records_left = gently ? GENTLE_PIECE_RECORDS : PIECE_RECORDS;
-        census->piece.sweep_until_ms =
-            census->purpose == CENSUS_VERIFY ? census->handover->ledger->now_ms : 0;
+        census->piece.sweep_until_ms = census->handover->ledger->now_ms -
+                                       (census->purpose == CENSUS_VERIFY ? 0 : SWEEP_GRACE_MS);
         offload(census, read_piece);
     }
 }

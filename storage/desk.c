@@ -257,7 +257,9 @@ static bool pass_gate(struct desk *desk, struct gate *gate)
         return false;
     }
     struct request *request = list_pop(&gate->queue);
-    if (held_up) // P7
+    if (held_up && request->phase == PHASE_SWEEP)
+        finish(desk, request, false); // an audit will come across it
+    else if (held_up)                 // P7
         fail(desk, request, STATUS_TRYAGAIN,
              "a request for several names holds this one, and is slow to end");
     else if (gate->status != STATUS_OK) // P4

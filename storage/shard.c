@@ -197,6 +197,7 @@ static void watch_clock(struct shard *shard)
         clock_start(clock, shard->books.written.clock_ms, shard->now);
     shard->clock_started = true;
     shard->desk.ledger.now_ms = clock_ms(clock);
+    shard->desk.ledger.monotonic_ms = shard->now.monotonic_us / US_PER_MS;
 
     if (clock->leap_us > 0 && !shard->leap_logged)
         warnx("shard %u: the wall clock has leapt %" PRIu64 " s ahead, and is not followed%s; if "
@@ -311,6 +312,16 @@ static void resume(struct shard *shard)
     shard->resuming = false;
 }
 
+// Other shards come first, or a busy one would never have room for them.
+static uint64_t attend(struct shard *shard, bool giving_way)
+{
+    port_work(&shard->port, !giving_way);
+    uint64_t due_us = port_turn(&shard->port, shard->chore_failing);
+    if (!giving_way)
+        work(shard);
+    return due_us;
+}
+
 static uint64_t serve(struct shard *shard)
 {
     uint64_t now_us = shard->now.monotonic_us;
@@ -320,13 +331,10 @@ static uint64_t serve(struct shard *shard)
     bool giving_way = outruns_spill(shard);
     make_room(shard, giving_way);
     giving_way &= shard->desk.crowded == NULL; // then changes are turned away, and reads go on
-    port_work(&shard->port, !giving_way);
-    uint64_t due_us = port_turn(&shard->port, shard->chore_failing);
-    if (!giving_way)
-        work(shard);
+    uint64_t due_us = attend(shard, giving_way);
     commit(shard);
-    if (shard->write_length > 0 && !giving_way)
-        work(shard); // the next batch has room now
+    if (shard->write_length > 0)
+        due_us = attend(shard, giving_way); // the next batch has room now
     // After the write has been started, so that nobody waits for this.
     uint64_t pause_us =
         giving_way ? GIVE_WAY_US : desk_tidy(&shard->desk, now_us, shard->clock.now_us);
