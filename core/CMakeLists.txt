@@ -1,8 +1,10 @@
 add_library(dibs_core STATIC
-  address.c arrival.c catalog.c clients.c clock.c command.c confusables.c courier.c deal.c
-  departure.c director.c domain.c draft.c duration.c fold.c group.c handover.c hash.c holds.c
-  ids.c jobs.c key.c ledger.c limiter.c map.c memory.c meter.c overview.c overview_load.c plan.c
-  policy.c presets.c punycode.c record.c rules.c saga.c settings.c skeleton.c status.c survey.c
-  territory.c text.c)
+  address.c claims/clients.c claims/deal.c claims/group.c claims/holds.c claims/ledger.c
+  claims/limiter.c claims/record.c claims/rules.c claims/saga.c clock.c command.c courier.c
+  duration.c hash.c ids.c key.c memory.c names/catalog.c names/confusables.c names/domain.c
+  names/draft.c names/fold.c names/policy.c names/presets.c names/punycode.c names/settings.c
+  names/skeleton.c ranges/arrival.c ranges/departure.c ranges/director.c ranges/handover.c
+  ranges/jobs.c ranges/map.c ranges/meter.c ranges/overview.c ranges/overview_load.c ranges/plan.c
+  ranges/survey.c ranges/territory.c status.c text.c)
 target_link_libraries(dibs_core PUBLIC m PkgConfig::icu PkgConfig::jansson PkgConfig::xxhash)
 dibs_strict(dibs_core)

@@ -1,9 +1,9 @@
 // What all of a node's cores agree on about its store.
 #pragma once
 
-#include "core/catalog.h"
 #include "core/ids.h"
-#include "core/map.h"
+#include "core/names/catalog.h"
+#include "core/ranges/map.h"
 
 struct charter {
     uint64_t store_id;

@@ -1,7 +1,7 @@
 // What one shard says of itself, in the bytes of a request.
 #pragma once
 
-#include "core/handover.h"
+#include "core/ranges/handover.h"
 
 struct shard_report {
     bool serving;

@@ -2,9 +2,9 @@
 // asking core fills it in, the shard's core answers in place, and it goes back (P8).
 #pragma once
 
+#include "core/claims/limiter.h"
 #include "core/command.h"
 #include "core/key.h"
-#include "core/limiter.h"
 #include "core/list.h"
 #include "core/status.h"
 

@@ -3,14 +3,14 @@
 //   namespaces.json   `namespaces`: their policies, in the order of their numbers
 //                     `skeletons`: a digest of the table, or null if none has the guard
 //                     `domains`: a digest of the UTS 46 mapping, or null if none folds domains
-//   skeletons.json    `parts`: the table, as core/skeleton.h describes it
+//   skeletons.json    `parts`: the table, as core/names/skeleton.h describes it
 //
 // The table is written first and never changes, so a crash between the two leaves a file that
 // nothing refers to.
 #include "storage/catalog_file.h"
 
-#include "core/domain.h"
 #include "core/hash.h"
+#include "core/names/domain.h"
 #include "storage/document.h"
 #include "storage/file.h"
 #include "storage/identity.h"

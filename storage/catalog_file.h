@@ -1,8 +1,8 @@
 // How a store keeps its namespaces. Blocks.
 #pragma once
 
-#include "core/catalog.h"
 #include "core/charter.h"
+#include "core/names/catalog.h"
 
 // Refuses a catalog that is missing, damaged or another store's.
 MUST_CHECK enum status catalog_file_read(const char *folder, const struct charter *charter,

@@ -5,7 +5,7 @@
 // A request takes back JSON as its document, or the cause of an error.
 #pragma once
 
-#include "core/director.h"
+#include "core/ranges/director.h"
 
 #include <jansson.h>
 

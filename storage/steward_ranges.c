@@ -1,5 +1,5 @@
 // The steward's commands for ranges, audits and quarantine.
-#include "core/overview.h"
+#include "core/ranges/overview.h"
 #include "storage/steward.h"
 
 #include <err.h>

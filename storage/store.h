@@ -2,7 +2,7 @@
 #pragma once
 
 #include "storage/identity.h"
-#include "storage/shard.h"
+#include "storage/shard/shard.h"
 #include "storage/steward.h"
 
 struct store {

@@ -1,7 +1,7 @@
 #include "bench/load/names.h"
 
 #include "core/bytes.h"
-#include "core/fold.h"
+#include "core/names/fold.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 // Folding, hashing and IDs.
 #include "bench/micro/suites.h"
 
-#include "core/fold.h"
 #include "core/hash.h"
 #include "core/ids.h"
+#include "core/names/fold.h"
 
 #include <assert.h>
 

@@ -2,8 +2,8 @@
 #include "bench/micro/suites.h"
 
 #include "core/key.h"
-#include "storage/filter.h"
-#include "storage/sort.h"
+#include "storage/books/filter.h"
+#include "storage/books/sort.h"
 
 #include <assert.h>
 

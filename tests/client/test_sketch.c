@@ -1,5 +1,5 @@
 // The client's sketches of names, against the daemon's own folding.
-#include "core/fold.h"
+#include "core/names/fold.h"
 #include "net/client/sketch.h"
 #include "tests/client/daemon.h"
 

@@ -9,7 +9,7 @@ from harness.ledger import Ledger
 from harness.load import ask
 from harness.wire import Error, error_word
 
-CEILING_AT = 40  # in a batch's head: storage/journal.h
+CEILING_AT = 40  # in a batch's head: storage/books/journal.h
 
 
 def flip(path, offset):

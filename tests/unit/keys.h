@@ -1,8 +1,8 @@
 // Keys with a hash of the test's choosing, and requests as a core would make them.
 #pragma once
 
+#include "core/claims/record.h"
 #include "core/key.h"
-#include "core/record.h"
 #include "core/request.h"
 #include "tests/unit/unit.h"
 

@@ -1,5 +1,5 @@
 // Namespaces: their settings, their presets and the names that they allow.
-#include "core/catalog.h"
+#include "core/names/catalog.h"
 #include "tests/unit/unit.h"
 
 static struct folder folder;

@@ -1,5 +1,5 @@
 // The estimates behind TOPCLIENTS.
-#include "core/clients.h"
+#include "core/claims/clients.h"
 #include "tests/unit/unit.h"
 
 static struct clients clients;

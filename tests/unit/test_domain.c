@@ -1,5 +1,5 @@
 // The rules `domain` and `email`, by example and against ICU's own UTS 46.
-#include "core/domain.h"
+#include "core/names/domain.h"
 #include "core/utf8.h"
 #include "tests/unit/icu_heap.h"
 #include "tests/unit/unit.h"

@@ -1,4 +1,4 @@
-#include "storage/filter.h"
+#include "storage/books/filter.h"
 #include "tests/unit/keys.h"
 
 // Adds the hashes of the numbers from `first` up to `end`, from an odd address.

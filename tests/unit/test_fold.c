@@ -1,5 +1,5 @@
 // Folding, by example. test_fold_oracles.c compares it with ICU and with Unicode's own files.
-#include "core/fold.h"
+#include "core/names/fold.h"
 #include "tests/unit/icu_heap.h"
 #include "tests/unit/unit.h"
 

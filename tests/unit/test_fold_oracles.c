@@ -1,5 +1,5 @@
 // Folding, against plain ICU and against Unicode's own files.
-#include "core/fold.h"
+#include "core/names/fold.h"
 #include "tests/unit/unit.h"
 
 #include <unicode/uchar.h>

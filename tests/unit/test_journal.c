@@ -1,5 +1,5 @@
 // Each verdict of recovery, on real files (P2).
-#include "storage/journal.h"
+#include "storage/books/journal.h"
 #include "tests/unit/scratch.h"
 
 #include <unistd.h>

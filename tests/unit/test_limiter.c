@@ -1,5 +1,5 @@
 // The limit on each client's new reservations.
-#include "core/limiter.h"
+#include "core/claims/limiter.h"
 #include "tests/unit/unit.h"
 
 #include <pthread.h>

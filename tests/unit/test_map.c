@@ -1,5 +1,5 @@
 #include "core/limits.h"
-#include "core/map.h"
+#include "core/ranges/map.h"
 #include "tests/unit/unit.h"
 
 TEST(an_even_map_gives_each_shard_an_equal_share)

@@ -1,5 +1,5 @@
 // The rules, on a ledger of one name.
-#include "core/rules.h"
+#include "core/claims/rules.h"
 #include "tests/unit/keys.h"
 
 static struct ledger ledger;

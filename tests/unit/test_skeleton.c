@@ -1,6 +1,6 @@
 // Look-alikes, as the guard compares them.
-#include "core/confusables.h"
-#include "core/policy.h"
+#include "core/names/confusables.h"
+#include "core/names/policy.h"
 #include "core/utf8.h"
 #include "tests/unit/icu_heap.h"
 #include "tests/unit/unit.h"

@@ -1,5 +1,5 @@
 // The table, and the sort that puts it in order for a spill.
-#include "storage/sort.h"
+#include "storage/books/sort.h"
 #include "tests/unit/keys.h"
 
 enum {
