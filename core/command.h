@@ -47,6 +47,17 @@ enum op {
     OP_CHOOSE = 39,
     OP_LIFT = 40,
     OP_LIFTRANGE = 41,
+    OP_IMPORT = 42,
+    OP_ERASE = 43,
+    OP_CLOSE = 44,
+    OP_OPEN = 45,
+    OP_EXPORT = 46,
+    OP_PURGE = 47,
+    OP_BACKUP = 48,
+    OP_LOGIN = 49,
+    OP_TOKENCREATE = 50,
+    OP_TOKENLIST = 51,
+    OP_TOKENREVOKE = 52,
     OP_END,
 };
 
@@ -73,6 +84,10 @@ enum field {
     FIELD_DRYRUN = 18,
     FIELD_JOB = 19,
     FIELD_MODE = 20,
+    FIELD_UNTIL = 21,
+    FIELD_PATH = 22,
+    FIELD_SECRET = 23,
+    FIELD_LABEL = 24,
     FIELD_END,
     // In replies only.
     FIELD_MESSAGE = 128,
@@ -84,6 +99,8 @@ enum field {
     FIELD_INDEX = 134,
     FIELD_EXPIRES_AT = 135,
     FIELD_WAIT = 136,
+    FIELD_CHANGED = 137,
+    FIELD_DIGEST = 138,
 };
 
 #define FIELD_BIT(field) (1U << (field))
@@ -121,7 +138,8 @@ enum reply_shape {
     REPLY_IDS,
     REPLY_ID_EACH, // of the names
     REPLY_NAME_AND_ID,
-    REPLY_REPORT, // JSON
+    REPLY_CHANGED, // whether it was new, or stood already
+    REPLY_REPORT,  // JSON
 };
 
 // Which shards a command goes to.
@@ -151,6 +169,8 @@ enum step {
     STEP_RESPELL, // SWAP, where both spellings are one name
     STEP_MARK_SUFFIX,
     STEP_IMPOSE, // an operator's choice of holder
+    STEP_IMPORT,
+    STEP_ERASE,
     STEP_RECALL, // a repeat of a keyed reservation
 };
 

@@ -80,6 +80,7 @@ bool id_worker_raise(struct id_worker *worker, uint64_t now_ms, uint64_t id)
     if (parts.unix_ms > from_ms)
         borrow(worker, now_ms, min_u64(parts.unix_ms - from_ms, ID_BORROW_NEXTID_MS / 2));
     worker->floor = tick;
+    worker->ceiling = max_u64(worker->ceiling, tick);
     return true;
 }
 

@@ -9,11 +9,15 @@ uint64_t key_finish(char *key, size_t length, uint64_t seed)
     return hash;
 }
 
-struct text key_qualify(char key[KEY_QUALIFIED_MOST], struct text holder, enum facet facet,
+struct text key_qualify(char key[KEY_MOST], struct text holder, enum facet facet,
                         struct text qualifier)
 {
-    char *end = text_copy(key, holder);
+    struct text name = key_name(holder);
+    char *end = text_copy(key, text_between(holder.bytes, name.bytes));
     key[KEY_FACET_AT] = (char)facet;
-    *end++ = '\0'; // which no name holds
-    return (struct text){key, (size_t)(text_copy(end, qualifier) - key)};
+    for (uint64_t half = 0; half < 2; half++) {
+        uint64_t seed = hash_bytes(name.bytes, name.length, key_hash(holder) + half);
+        end = store_be64(end, hash_bytes(qualifier.bytes, qualifier.length, seed));
+    }
+    return text_between(key, end);
 }

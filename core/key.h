@@ -36,10 +36,11 @@ enum key_kind {
 enum facet {
     FACET_HOLDER = 0,
     FACET_GROUP = 1, // of look-alikes; it has no name
-    // In these, a 0 and a qualifier follow the name.
+    // In these a digest of the name and a qualifier takes the name's place, so that they can
+    // outlast its erasure.
     FACET_RETRY = 2,  // the KEY
     FACET_FATE = 3,   // the id of a keyed reservation that was confirmed, and has since gone
-    FACET_SUFFIX = 4, // a digest of the owner and the number of digits
+    FACET_SUFFIX = 4, // the owner, and the number of digits
 };
 
 enum {
@@ -48,7 +49,6 @@ enum {
     KEY_NAMESPACE_AT = 10,
     KEY_TENANT_AT = 13,
     KEY_MOST = KEY_TENANT_AT + LIMIT_TENANT + LIMIT_NAME,
-    KEY_QUALIFIED_MOST = KEY_MOST + 1 + LIMIT_KEY,
 };
 
 static inline uint64_t key_hash(struct text key)
@@ -83,7 +83,7 @@ static inline char *key_begin(char *key, uint16_t namespace, struct text tenant)
 }
 
 // Writes the key of another facet of a holder's name.
-struct text key_qualify(char key[KEY_QUALIFIED_MOST], struct text holder, enum facet facet,
+struct text key_qualify(char key[KEY_MOST], struct text holder, enum facet facet,
                         struct text qualifier);
 
 // Hashes the key's namespace, tenant and name with the store's seed, and writes the hash in.

@@ -52,7 +52,7 @@ struct likeness {
 // What a request needs beyond a plain claim, its namespace's policy included. So a shard needs to
 // know nothing of namespaces.
 struct terms {
-    uint64_t ttl_ms;
+    uint64_t ttl_ms; // of an import, the deadline itself
     uint64_t longest_hold_ms;
     uint64_t cool_down_ms;
     uint64_t key_life_ms;

@@ -48,7 +48,7 @@ static char *add_terms(const struct call *call, const struct policy *policy,
     request->terms_at = (uint16_t)round_up((size_t)(end - request->bytes), _Alignof(struct terms));
     struct terms *terms = request_terms(request);
     *terms = (struct terms){
-        .ttl_ms = call_number(call, FIELD_TTL, 0),
+        .ttl_ms = call_number(call, FIELD_TTL, call_number(call, FIELD_UNTIL, 0)),
         .longest_hold_ms = policy->longest_hold_ms,
         .cool_down_ms = policy->cool_down_ms,
         .key_life_ms = policy->key_life_ms,
@@ -79,9 +79,10 @@ static char *complete(const struct composer *composer, const struct call_name *n
     enum step step = request->step;
     struct text spelling = text_equal(name->spelling, folded) ? TEXT("") : name->spelling;
     char *end = request_set_holder(request, call_text(call, FIELD_OWNER), spelling);
-    if (composer->is_deal || policy->look_alike || step == STEP_RELEASE || step == STEP_TRANSFER)
+    if (composer->is_deal || policy->look_alike ||
+        (step != STEP_READ && step != STEP_CLAIM && step != STEP_CONFIRM && step != STEP_CANCEL))
         end = add_terms(call, policy, request, end);
-    if (step == STEP_CLAIM || step == STEP_RESERVE || step == STEP_READ)
+    if (step == STEP_CLAIM || step == STEP_RESERVE || step == STEP_IMPORT || step == STEP_READ)
         compose_check(composer->charter, name->found, request, folded);
     request->id = call_number(call, FIELD_ID, 0);
     return end;

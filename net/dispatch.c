@@ -49,6 +49,8 @@ static bool check_fields(struct session *session, const struct call *call)
         [FIELD_COUNT] = {"a count", LIMIT_IDS},
         [FIELD_TTL] = {"a ttl in ms", LIMIT_DURATION_MS},
         [FIELD_RATE] = {"a rate", UINT32_MAX},
+        [FIELD_UNTIL] = {"UNTIL", INT64_MAX},
+        [FIELD_PATH] = {"a folder", 3072},
         [FIELD_DIGITS] = {"DIGITS", LIMIT_DIGITS},
     };
     for (unsigned rest = call->given; rest != 0; rest &= rest - 1) {
@@ -179,7 +181,8 @@ static void send_names(struct session *session, const struct call *call)
     const struct command *command = call->command;
     struct composer composer = {
         .pool = &session->all->pool, .charter = session->all->router->node->charter, .call = call};
-    if (call_has(call, FIELD_FORCE))
+    // An import has a line for each name, and a log must not keep what is being erased.
+    if (call_has(call, FIELD_FORCE) && command->op != OP_IMPORT && command->op != OP_ERASE)
         log_force(call);
     composer.is_deal =
         command->changes && (call->name_count > 1 || command->step == STEP_RESERVE ||
@@ -267,14 +270,15 @@ static struct request *add_order(struct session *session, const struct call *cal
     uint64_t id;
     if (!read_operands(session, call, &hash, &id))
         return NULL;
-    struct text name = call_text(call, FIELD_NAMESPACE);
+    struct text name = call_text(call, call_has(call, FIELD_LABEL) ? FIELD_LABEL : FIELD_NAMESPACE);
     name.length = min_u64(name.length, LIMIT_NAMESPACE + 1); // still too long, if it was
     struct request *request = add_request(session, call, 1, name.length, STEWARD_ROOM);
     request->hash = hash;
     request->id = id;
     request->key_length = (uint16_t)name.length;
     text_copy(request->bytes, name);
-    struct text settings = call_text(call, FIELD_SETTINGS);
+    struct text settings =
+        call_text(call, call_has(call, FIELD_PATH) ? FIELD_PATH : FIELD_SETTINGS);
     request->count = (uint32_t)call_number(call, FIELD_RATE, settings.length);
     if (settings.length > 0)
         request->document = memcpy(allocate(settings.length), settings.bytes, settings.length);

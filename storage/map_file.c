@@ -33,15 +33,20 @@ enum status map_file_write(const char *folder, const struct charter *charter, co
         json_array_append_new(quarantines, json_pack("{s:o, s:i}", "hashes",
                                                      interval_to_json(map->quarantines[i].interval),
                                                      "cause", map->quarantines[i].cause));
+    json_t *closed = json_array();
+    for (int space = 0; space < LIMIT_NAMESPACES; space++)
+        if (map->closed.spaces[space])
+            json_array_append_new(closed, json_integer(space));
     const struct move *move = &map->move;
     // clang-format off
     json_t *document = json_pack(
-        "{s:o, s:I, s:b, s:b, s:{s:i, s:I, s:o, s:i, s:i, s:I}, s:o, s:o}",
+        "{s:o, s:I, s:b, s:b, s:{s:i, s:I, s:o, s:i, s:i, s:I}, s:b, s:o, s:o, s:o}",
         "store", document_word(charter->store_id), "epoch", (json_int_t)map->epoch,
         "balancing", map->balancing, "spreading", map->spreading,
         "move", "phase", move->phase, "epoch", (json_int_t)move->epoch,
                 "hashes", interval_to_json(move->interval), "from", move->from, "to", move->to,
                 "rate", (json_int_t)move->rate,
+        "closed", map->closed.everywhere, "closed_namespaces", closed,
         "ranges", ranges, "quarantines", quarantines);
     // clang-format on
     return document_write(path_in(folder).text, document, fault);
@@ -84,6 +89,20 @@ static bool quarantine_from_json(json_t *json, struct quarantine *quarantine)
     return quarantine->cause < CAUSES && interval_from_json(hashes, &quarantine->interval);
 }
 
+static bool closure_from_json(json_t *document, struct closure *closure)
+{
+    int everywhere;
+    json_t *spaces;
+    if (json_unpack(document, "{s:b, s:o}", "closed", &everywhere, "closed_namespaces", &spaces) !=
+        0)
+        return false;
+    closure->everywhere = everywhere;
+    for (size_t i = 0; i < json_array_size(spaces); i++)
+        closure->spaces[(size_t)json_integer_value(json_array_get(spaces, i)) % LIMIT_NAMESPACES] =
+            true;
+    return true;
+}
+
 static bool map_from_json(json_t *document, const struct charter *charter, struct map *map)
 {
     const char *store;
@@ -101,8 +120,8 @@ static bool map_from_json(json_t *document, const struct charter *charter, struc
     map->range_count = json_array_size(ranges);
     map->quarantine_count = json_array_size(quarantines);
     bool sound = document_read_word(store, &store_id) && store_id == charter->store_id &&
-                 move_from_json(move, &map->move) && map->range_count <= LIMIT_RANGES &&
-                 map->quarantine_count <= LIMIT_QUARANTINES;
+                 move_from_json(move, &map->move) && closure_from_json(document, &map->closed) &&
+                 map->range_count <= LIMIT_RANGES && map->quarantine_count <= LIMIT_QUARANTINES;
     for (size_t i = 0; sound && i < map->range_count; i++)
         sound = range_from_json(json_array_get(ranges, i), &map->ranges[i]);
     for (size_t i = 0; sound && i < map->quarantine_count; i++)

@@ -49,6 +49,34 @@ static void switch_balancer(struct steward *steward)
     director_save(&steward->director, map);
 }
 
+static void change_closure(struct steward *steward)
+{
+    const struct request *request = steward->request;
+    const struct catalog *catalog = steward->charter->catalog;
+    const struct space *space = catalog_find(catalog, request_key(request));
+    if (space == NULL && request_has(request, FIELD_NAMESPACE)) {
+        steward_refuse(steward, STATUS_NONAMESPACE,
+                       "there is no such namespace; a tenant is closed with its namespace");
+        return;
+    }
+    struct map *map = map_copy(steward->charter->map);
+    struct closure *closure = &map->closed;
+    bool closes = request->op == OP_CLOSE;
+    if (space == NULL) {
+        *closure = (struct closure){.everywhere = closes};
+    } else {
+        // To open one of all is to close each of the others.
+        for (unsigned number = 0; !closes && closure->everywhere && number < LIMIT_NAMESPACES;
+             number++)
+            closure->spaces[number] = catalog_at(catalog, (uint16_t)number) != NULL;
+        closure->everywhere &= closes;
+        closure->spaces[space->number] = closes;
+    }
+    warnx("%s %.*s", command_by_op(request->op)->name, (int)request->key_length, request->bytes);
+    reply_once_saved(steward, overview_of_closure(closure, catalog));
+    director_save(&steward->director, map);
+}
+
 // Returns NULL, or why it cannot be done.
 static const char *edit_quarantines(struct map *map, enum op op, uint64_t hash)
 {
@@ -199,6 +227,10 @@ void steward_start_ranges(struct steward *steward)
         break;
     case OP_BALANCER:
         switch_balancer(steward);
+        break;
+    case OP_CLOSE:
+    case OP_OPEN:
+        change_closure(steward);
         break;
     case OP_INSPECT:
         begin_inspection(steward);

@@ -8,7 +8,7 @@ enum {
     RESULT_SIZE = 1 + sizeof(uint64_t),
 };
 
-static struct text retry_key(char key[KEY_QUALIFIED_MOST], const struct request *lead)
+static struct text retry_key(char key[KEY_MOST], const struct request *lead)
 {
     return key_qualify(key, request_key(lead), FACET_RETRY, terms_key(request_terms(lead)));
 }
@@ -22,7 +22,7 @@ enum verdict deal_recall(struct ledger *ledger, struct request *lead)
 {
     if (!wants_retry_record(lead))
         return VERDICT_UNDECIDED;
-    char key[KEY_QUALIFIED_MOST];
+    char key[KEY_MOST];
     struct text value;
     if (!ledger_read(ledger, retry_key(key, lead), &value))
         return VERDICT_COLD;
@@ -60,7 +60,7 @@ static void remember(struct ledger *ledger, struct request *const *parts, unsign
         *end = (char)parts[i]->status;
         end = store_le64(end + 1, parts[i]->id);
     }
-    char key[KEY_QUALIFIED_MOST];
+    char key[KEY_MOST];
     ledger_change(ledger,
                   &(struct change){retry_key(key, parts[0]), text_between(value, end),
                                    terms->retry_stored ? PRIOR_OTHER : PRIOR_NONE, TEXT("")});

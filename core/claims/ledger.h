@@ -49,6 +49,7 @@ struct ledger {
     // An empty value deletes.
     void (*write)(struct ledger *ledger, struct text key, struct text value);
     struct limiter *limiter;
+    const struct closure *closed; // NULL if nothing is
     uint64_t now_ms;
     uint64_t monotonic_ms; // for the limiter, since shards' clocks can differ
     // The latest deadline that was taken to have passed. The clock must be durable up to it before

@@ -12,6 +12,7 @@ struct subject {
     struct request *request;
     struct record record; // with whatever has run out treated as ended
     enum prior prior;
+    struct text prior_owner;
     struct text prior_client;
     struct group *group; // NULL without the look-alike guard
 };
@@ -111,17 +112,21 @@ static bool check_free(struct subject *subject)
     return false;
 }
 
-// Makes the record a new holder's.
-static bool grant(struct subject *subject, enum name_state state)
+static void set_holder(struct subject *subject, enum name_state state)
 {
-    struct request *request = subject->request;
-    if (!issue(subject->ledger, request, 1))
-        return false;
+    const struct request *request = subject->request;
     subject->record = (struct record){.state = state,
                                       .id = request->id,
                                       .owner = request_owner(request),
                                       .client = TEXT(""),
                                       .spelling = request_spelling(request)};
+}
+
+static bool grant(struct subject *subject, enum name_state state)
+{
+    if (!issue(subject->ledger, subject->request, 1))
+        return false;
+    set_holder(subject, state);
     return true;
 }
 
@@ -185,8 +190,7 @@ static void reserve(struct subject *subject)
     request->effect = EFFECT_RESERVED;
 }
 
-static struct text fate_key(char key[KEY_QUALIFIED_MOST], const struct request *request,
-                            uint64_t id)
+static struct text fate_key(char key[KEY_MOST], const struct request *request, uint64_t id)
 {
     char qualifier[sizeof id];
     store_be64(qualifier, id);
@@ -198,7 +202,7 @@ static void note_fate(struct subject *subject)
 {
     struct record *record = &subject->record;
     if (record->keyed && record->state == NAME_CLAIMED) {
-        char key[KEY_QUALIFIED_MOST];
+        char key[KEY_MOST];
         char value[FORM_TIMED_SIZE];
         value_put_deadline(value,
                            subject->ledger->now_ms + request_terms(subject->request)->key_life_ms);
@@ -215,7 +219,7 @@ static bool recall(struct subject *subject)
     struct request *request = subject->request;
     if (is_held(&subject->record) && subject->record.id == request->id)
         return true;
-    char key[KEY_QUALIFIED_MOST];
+    char key[KEY_MOST];
     struct text fate;
     if (!ledger_read(subject->ledger, fate_key(key, request, request->id), &fate))
         return false;
@@ -287,6 +291,60 @@ static void impose(struct subject *subject)
         store(subject);
 }
 
+static void erase(struct subject *subject)
+{
+    // A record that has run out names its owner until it is swept.
+    bool is_stored = subject->prior != PRIOR_NONE &&
+                     text_equal(subject->prior_owner, request_owner(subject->request));
+    if (!is_stored) {
+        request_refuse(subject->request, REASON_NOT_HOLDER);
+        return;
+    }
+    note_fate(subject);
+    subject->record = RECORD_FREE;
+    store(subject);
+}
+
+// False if the request has failed.
+static bool adopt_id(struct ledger *ledger, struct request *request)
+{
+    if (!request_has(request, FIELD_ID))
+        return issue(ledger, request, 1);
+    if (id_worker_raise(&ledger->ids, ledger->now_ms, request->id))
+        return true;
+    request_fail(request, STATUS_ERR, "the id is over ten seconds ahead of this server's clock");
+    return false;
+}
+
+static void import(struct subject *subject)
+{
+    struct ledger *ledger = subject->ledger;
+    struct request *request = subject->request;
+    struct record *record = &subject->record;
+    uint64_t until_ms = request_terms(request)->ttl_ms;
+    bool is_own = is_held(record) && text_equal(record->owner, request_owner(request));
+    if (is_own && (record->state == NAME_CLAIMED || until_ms != 0))
+        return; // P3
+    if (ledger_has_passed(ledger, until_ms) || until_ms > ledger->now_ms + LIMIT_DURATION_MS) {
+        request_fail(request, STATUS_ERR,
+                     "the reservation has run out, or runs for over ten years");
+        return;
+    }
+    if (!is_own && !check_free(subject))
+        return;
+    request->effect = EFFECT_CHANGED;
+    if (request_has(request, FIELD_DRYRUN))
+        return;
+    if (is_own) {
+        confirm(subject);
+    } else if (adopt_id(ledger, request)) {
+        set_holder(subject, until_ms == 0 ? NAME_CLAIMED : NAME_RESERVED);
+        record->since_ms = ledger->now_ms;
+        record->deadline_ms = until_ms;
+        store(subject);
+    }
+}
+
 static void show(struct subject *subject)
 {
     struct request *request = subject->request;
@@ -308,12 +366,11 @@ static void show(struct subject *subject)
 static bool mark_suffix(struct ledger *ledger, struct request *request)
 {
     const struct suffix *suffix = &request_terms(request)->suffix;
-    struct text owner = request_owner(request);
-    char qualifier[sizeof(uint64_t)];
-    store_be64(qualifier, hash_bytes(owner.bytes, owner.length, request->hash + suffix->digits));
-    char bytes[KEY_QUALIFIED_MOST];
-    struct text key = key_qualify(bytes, request_key(request), FACET_SUFFIX,
-                                  (struct text){qualifier, sizeof qualifier});
+    char qualifier[1 + LIMIT_OWNER] = {(char)suffix->digits};
+    char bytes[KEY_MOST];
+    struct text key =
+        key_qualify(bytes, request_key(request), FACET_SUFFIX,
+                    text_between(qualifier, text_copy(qualifier + 1, request_owner(request))));
     char value[1 + sizeof(uint32_t)] = {0};
     struct text stored;
     if (!ledger_read(ledger, key, &stored))
@@ -353,6 +410,7 @@ static bool load(struct subject *subject, struct text value, struct group *group
                                         [NAME_RESERVED] = PRIOR_RESERVATION,
                                         [NAME_COOLING] = PRIOR_OTHER};
     subject->prior = priors[record->state];
+    subject->prior_owner = record->owner;
     subject->prior_client = record->client;
     if (ledger_has_passed(subject->ledger, record->deadline_ms)) {
         if (record->state == NAME_RESERVED)
@@ -360,6 +418,15 @@ static bool load(struct subject *subject, struct text value, struct group *group
         vacate(subject->ledger, record, record->cool_until_ms);
     }
     return true;
+}
+
+// P4: a name that is not here may be in the records that are still to be imported.
+static bool is_closed(const struct ledger *ledger, const struct request *request)
+{
+    enum step step = request->step;
+    return ledger->closed != NULL &&
+           closure_has(ledger->closed, key_namespace(request_key(request))) &&
+           step != STEP_IMPORT && step != STEP_IMPOSE && step != STEP_ERASE;
 }
 
 bool rules_decide(struct ledger *ledger, struct request *request)
@@ -373,6 +440,10 @@ bool rules_decide(struct ledger *ledger, struct request *request)
     struct group group;
     if (!ledger_read(ledger, request_key(request), &value) || !load(&subject, value, &group))
         return false;
+    if (request->status == STATUS_OK && !is_held(&subject.record) && is_closed(ledger, request))
+        request_fail(request, STATUS_TRYAGAIN,
+                     "the namespace is closed, for an import or after a restore, and this name is "
+                     "not known yet");
     if (request->status != STATUS_OK)
         return true;
     switch ((enum step)request->step) {
@@ -398,6 +469,12 @@ bool rules_decide(struct ledger *ledger, struct request *request)
         break;
     case STEP_IMPOSE:
         impose(&subject);
+        break;
+    case STEP_IMPORT:
+        import(&subject);
+        break;
+    case STEP_ERASE:
+        erase(&subject);
         break;
     case STEP_RECALL:
         return recall(&subject);

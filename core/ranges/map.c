@@ -38,6 +38,7 @@ bool map_equal(const struct map *a, const struct map *b)
 {
     bool equal = a->range_count == b->range_count && a->quarantine_count == b->quarantine_count &&
                  a->balancing == b->balancing && a->spreading == b->spreading &&
+                 memcmp(&a->closed, &b->closed, sizeof a->closed) == 0 &&
                  a->move.epoch == b->move.epoch && a->move.phase == b->move.phase;
     for (size_t i = 0; equal && i < a->range_count; i++)
         equal = a->ranges[i].start == b->ranges[i].start &&

@@ -48,6 +48,17 @@ struct quarantine {
     enum quarantine_cause cause;
 };
 
+// Where no name may be called free.
+struct closure {
+    bool everywhere;
+    bool spaces[LIMIT_NAMESPACES]; // by number
+};
+
+static inline bool closure_has(const struct closure *closure, uint16_t space)
+{
+    return closure->everywhere || closure->spaces[space];
+}
+
 struct map {
     uint64_t epoch;
     size_t range_count;
@@ -55,6 +66,7 @@ struct map {
     bool balancing;
     bool spreading; // shards have been added, and have not had their share yet
     struct move move;
+    struct closure closed;
     struct range ranges[LIMIT_RANGES];
     struct quarantine quarantines[LIMIT_QUARANTINES];
 };

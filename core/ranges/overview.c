@@ -95,6 +95,18 @@ json_t *overview_of_quarantines(const struct map *map)
     return json_pack("{s:o}", "quarantines", list);
 }
 
+json_t *overview_of_closure(const struct closure *closure, const struct catalog *catalog)
+{
+    json_t *spaces = json_array();
+    for (unsigned number = 0; number < LIMIT_NAMESPACES; number++) {
+        const struct space *space =
+            closure->spaces[number] ? catalog_at(catalog, (uint16_t)number) : NULL;
+        if (space != NULL)
+            json_array_append_new(spaces, json_stringn(space->name.bytes, space->name.length));
+    }
+    return json_pack("{s:b, s:o}", "closed", closure->everywhere, "closed_namespaces", spaces);
+}
+
 json_t *overview_of_ranges(const struct director *director)
 {
     const struct map *map = director->charter->map;

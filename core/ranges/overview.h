@@ -19,3 +19,5 @@ json_t *overview_of_load(const struct director *director);
 json_t *overview_hash(uint64_t hash);
 // An object with "start" and "end", and then the members of `rest`, which it takes over.
 json_t *overview_interval(struct interval interval, json_t *rest);
+
+json_t *overview_of_closure(const struct closure *closure, const struct catalog *catalog);

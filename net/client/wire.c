@@ -246,6 +246,7 @@ static bool is_whole(const struct dibs_reply *reply, enum reply_shape shape, siz
     switch (shape) {
     case REPLY_ID:
         return reply->id != 0;
+    case REPLY_CHANGED:
     case REPLY_FLAG:
         return true;
     case REPLY_OWNER:

@@ -1,5 +1,6 @@
 #include "net/codec/binary.h"
 
+#include "core/hash.h"
 #include "net/codec/frame.h"
 
 #define REFUSE(reply, ...) (codec_error(DIALECT_BINARY, reply, STATUS_ERR, __VA_ARGS__), false)
@@ -165,6 +166,12 @@ void binary_encode(const struct node *node, const struct answer *answer, struct 
     else if (shape == REPLY_NAME_AND_ID)
         to = frame_put_number(frame_put_text(to, FIELD_NAME, request_shown_name(last)), FIELD_ID,
                               last->id);
+    else if (shape == REPLY_CHANGED)
+        to = frame_put_number(to, FIELD_CHANGED, last->effect != EFFECT_NONE);
+    // So that a caller, who cannot fold, can tell which of its lines are one name.
+    if (shape == REPLY_CHANGED)
+        to = frame_put_number(to, FIELD_DIGEST,
+                              hash_bytes(last->bytes, last->key_length, node->charter->seed + 2));
     buffer_reach(out, frame_close(start, answer->refused != NULL ? STATUS_NO : STATUS_OK, to));
 }
 

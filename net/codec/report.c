@@ -1,6 +1,6 @@
 #include "net/codec/report.h"
 
-#include <jansson.h>
+#include "core/ranges/overview.h"
 
 #define MS_PER_DAY UINT64_C(86400000)
 
@@ -159,6 +159,9 @@ char *report_as_json(const struct node *node, struct request *first)
     }
     json_t *json =
         first->op == OP_TOPCLIENTS ? clients_to_json(node, first) : status_to_json(node, first);
+    if (first->op != OP_TOPCLIENTS)
+        json_object_update_new(
+            json, overview_of_closure(&node->charter->map->closed, node->charter->catalog));
     json_object_set_new(json, "partial", json_boolean(partial));
     char *text = json_dumps(json, JSON_COMPACT);
     json_decref(json);

@@ -157,6 +157,8 @@ void resp_encode(const struct node *node, const struct answer *answer, struct bu
         add_id(out, last->id);
     else if (shape == REPLY_FLAGS || shape == REPLY_ID_EACH)
         add_each(out, answer);
+    else if (shape == REPLY_CHANGED)
+        resp_integer(out, last->effect != EFFECT_NONE);
     else if (shape == REPLY_OWNER)
         resp_bulk(out, request_owner(last));
     else if (shape == REPLY_RECORD)

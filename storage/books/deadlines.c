@@ -114,7 +114,7 @@ void deadlines_write(struct db_run *run, const struct table *table, struct deadl
         uint64_t latest_ms = deadline_heap_next_ms(&heap) + (uint64_t)PART_TICKS * TICK_MS;
         char *end = part.keys;
         while (deadline_heap_next_ms(&heap) <= latest_ms &&
-               (size_t)(end - part.keys) + 2 + KEY_QUALIFIED_MOST <= sizeof part.keys) {
+               (size_t)(end - part.keys) + 2 + KEY_MOST <= sizeof part.keys) {
             part.key.tick = max_u64(heap.items[0] >> OFFSET_BITS, begun.tick + 1);
             struct text key = entry_key(deadline_heap_pop(&heap, table));
             end = text_copy(store_le16(end, (uint16_t)key.length), key);

@@ -23,7 +23,7 @@ void sweep_open(struct sweep *sweep, size_t table_entries)
     *sweep = (struct sweep){.capacity = table_entries, .frozen_next_ms = NEVER};
     sweep->heap.items = allocate_pages(table_entries * sizeof(uint64_t));
     for (size_t i = 0; i < SWEEP_REQUESTS; i++) {
-        sweep->requests[i] = allocate(sizeof(struct request) + KEY_QUALIFIED_MOST);
+        sweep->requests[i] = allocate(sizeof(struct request) + KEY_MOST);
         *sweep->requests[i] = (struct request){.id = NEVER};
         list_push(&sweep->idle, &sweep->requests[i]->link);
     }

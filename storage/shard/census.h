@@ -57,7 +57,7 @@ struct census {
         struct suspect {
             uint64_t id;
             size_t key_length;
-            char key[KEY_QUALIFIED_MOST];
+            char key[KEY_MOST];
         } suspects[SUSPECTS_MOST];
     } piece;
     unsigned asking; // about so many suspects

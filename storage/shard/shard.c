@@ -352,6 +352,7 @@ static uint64_t turn(struct guest *guest, struct instant now)
     struct shard *shard = CONTAINER_OF(guest, struct shard, guest);
     shard->now = now;
     shard->desk.map = shard->charter->map;
+    shard->desk.ledger.closed = &shard->desk.map->closed;
     shard->desk.handover.now_us = now.monotonic_us;
     uint64_t wake_us = NEVER;
     if (shard->state == SHARD_SERVING) {

@@ -31,7 +31,7 @@ TEST(namespace_tenant_name_and_seed_each_change_the_hash)
 TEST(another_facets_key_sorts_under_the_names_hash)
 {
     char holder[KEY_MOST];
-    char bytes[KEY_QUALIFIED_MOST];
+    char bytes[KEY_MOST];
     struct text key = make_key(holder, 0x0102, TEXT("inc"), TEXT("zoe"), 7);
     assert_text_equal(key_qualify(bytes, key, FACET_RETRY, TEXT("k")),
                       TEXT("N\xb5\x1f\xa4\x8b\xae\x40\xd7\xd6\2\1\2\3inczoe\0k"));
