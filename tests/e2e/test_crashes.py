@@ -74,12 +74,12 @@ def test_a_store_opens_whole_on_any_number_of_cores(new_daemon):
     daemon.start()
     ledger = Ledger()
     ledger.claim_until_spilled(daemon)
-    for daemon.reactors in (1, 3, 6, 4):
+    for daemon.reactors, shards in [(1, 4), (3, 4), (6, 6), (4, 6)]:
         daemon.restart()
         ledger.claim(daemon, 2000)
         ledger.check(daemon)
         status = daemon.status()
-        assert (status["cores"], len(status["shards"])) == (daemon.reactors, 4)
+        assert (status["cores"], len(status["shards"])) == (daemon.reactors, shards)
         assert status["names"] == len(ledger.ids)
         daemon.assert_within_budget()
 

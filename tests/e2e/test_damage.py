@@ -114,6 +114,8 @@ def remove(path):
         ("journal", remove),
         ("journal/shard-0.a", remove),
         ("journal/shard-0.b", cut_in_half),
+        ("map.json", remove),
+        ("map.json", cut_in_half),
         ("rocksdb", remove),
         ("rocksdb/CURRENT", remove),
         ("rocksdb/*.sst", remove),
@@ -130,7 +132,7 @@ def test_a_store_with_a_part_missing_is_refused_and_left_alone(lone_shard, patte
     assert set(lone_shard.data.glob("rocksdb/*.sst")) == tables
 
 
-@pytest.mark.parametrize("part", ["journal", "rocksdb", "store.json"])
+@pytest.mark.parametrize("part", ["journal", "rocksdb", "store.json", "map.json"])
 def test_a_part_of_another_store_is_refused(lone_shard, new_daemon, part):
     other = new_daemon(reactors=1, memory=SMALLEST)
     other.init()
