@@ -69,16 +69,34 @@ def test_a_choice_in_a_tenant_lifts_that_tenants_name(daemon, dibs):
     assert dibs.json("quarantine", "alice", "--inspect")["quarantined"]
 
 
-def test_a_choice_inside_a_quarantined_range_leaves_it_set_aside(dibs):
+@pytest.mark.parametrize("by_name_too", [False, True])
+def test_a_choice_inside_a_quarantined_range_leaves_it_set_aside(dibs, by_name_too):
     start = dibs.json("where", "alice")["start"]
+    if by_name_too:
+        dibs("quarantine", "alice")
     dibs("quarantine", "--range", start)
-    dibs("quarantine", "alice", "--lift", exits=2)
     result = dibs("quarantine", "alice", "--choose", "heir", exits=1)
     assert "the holder is chosen, but" in result.stderr
     assert ["quarantined", "true"] in map(str.split, result.stdout.splitlines())
     assert_set_aside(dibs, "alice")
+    dibs("quarantine", "alice", "--lift", exits=2)
     dibs("quarantine", "--range", start, "--lift")
     assert dibs("owner", "alice").stdout == "heir\n"
+
+
+def test_what_misses_a_shard_says_so(daemon, dibs):  # P4, P7
+    other = 1 - dibs.json("where", "alice")["shard"]
+    daemon.stop()
+    (daemon.data / f"journal/shard-{other}.a").unlink()
+    daemon.start(daemon.port)
+    assert dibs.json("audit", exits=3)["partial"]
+    result = dibs("ranges")
+    assert "unavailable" in result.stdout
+    assert "partial" in result.stderr
+    assert "partial" in dibs("top").stdout
+    dibs("quarantine", "alice")
+    assert "may have a copy" in dibs("quarantine", "alice", "--choose", "heir", exits=3).stderr
+    assert_set_aside(dibs, "alice")
 
 
 def test_a_copy_shows_its_owner_as_lookup_does(dibs):

@@ -11,6 +11,7 @@ from harness.waiting import PATIENCE_S, wait_until
 
 FIRST, QUARTER, HALF = "0" * 16, "4" + "0" * 15, "8" + "0" * 15
 NAMES = 2000
+LINES = "".join(f"name-{i}\n" for i in range(NAMES))
 SLOW_MOVE = ("move", FIRST, "--to", "1", "--rate", "1")
 
 
@@ -18,7 +19,8 @@ SLOW_MOVE = ("move", FIRST, "--to", "1", "--rate", "1")
 def dibs(daemon):
     cli = Cli(daemon)
     cli("balancer", "off")
-    cli("claim", "--file", "-", "one", input="".join(f"name-{i}\n" for i in range(NAMES)))
+    cli("claim", "--file", "-", "one", input=LINES)
+    cli("audit")  # which spills, so that a move copies from disk
     return cli
 
 
@@ -63,7 +65,7 @@ def test_split_and_merge_return_when_they_are_done(dibs):
     assert layout(dibs) == [(FIRST, 0), (QUARTER, 0), (HALF, 1)]
     assert dibs.json("merge", QUARTER)["state"] == "done"
     assert layout(dibs) == [(FIRST, 0), (HALF, 1)]
-    assert [job["kind"] for job in dibs.json("jobs")["jobs"]] == ["split", "merge"]
+    assert [job["kind"] for job in dibs.json("jobs")["jobs"]] == ["audit", "split", "merge"]
 
 
 def test_a_range_moves_there_and_back_with_its_names(dibs):
@@ -124,6 +126,14 @@ def test_no_wait_returns_while_the_job_goes_on(dibs):
     assert keys(dibs("jobs", job).stdout)["state"] == "running"
 
 
+def test_the_rate_holds_for_names_that_were_only_just_claimed(daemon):
+    dibs = Cli(daemon)
+    dibs("claim", "--file", "-", "one", input=LINES)
+    job = str(dibs.json(*SLOW_MOVE, "--no-wait")["job"])
+    wait_until(lambda: (dibs.json("jobs", job)["move"] or {}).get("copied"), "the first record")
+    assert dibs.json("jobs", job)["move"]["copied"] < NAMES / 4
+
+
 @pytest.mark.parametrize("columns", [80, 60])
 def test_a_terminal_sees_progress_that_fits_and_is_wiped(dibs, columns):
     with Terminal(columns=columns) as terminal, dibs.running(*SLOW_MOVE, stderr=terminal.fd):
@@ -154,7 +164,8 @@ def test_a_job_that_a_restart_forgot_is_not_taken_for_another(daemon, dibs):  # 
         terminal.read_until(b"copying")
         process.send_signal(signal.SIGSTOP)
         daemon.restart()
-        dibs("move", HALF, "--to", "1")
+        for _ in range(2):
+            dibs("move", HALF, "--to", "1")
         process.send_signal(signal.SIGCONT)
         assert b"lost track" in terminal.read_to_end()
         assert process.wait(PATIENCE_S) == 3
@@ -183,4 +194,4 @@ def test_a_wrong_request_exits_2_and_queues_nothing(dibs):
         (["dedicate", "alice", "-n", "nowhere"], "nowhere"),
     ]:
         assert cause in dibs.json(*arguments, exits=2)["message"], arguments
-    assert dibs.json("jobs")["jobs"] == []
+    assert [job["kind"] for job in dibs.json("jobs")["jobs"]] == ["audit"]

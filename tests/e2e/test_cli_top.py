@@ -12,7 +12,7 @@ from harness.load import Load, run_all
 from harness.terminal import Terminal
 from harness.waiting import PATIENCE_S, wait_until
 
-HOT = "李雷" * 20
+HOT = "李雷" * 14
 TENANT = "default/a\u202eb"
 HOME, PAGE_END = b"\x1b[H", b"\x1b[J"
 

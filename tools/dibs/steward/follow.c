@@ -40,9 +40,10 @@ static void show_progress(struct progress *progress, const json_t *job)
 {
     const json_t *move = json_object_get(job, "move");
     char line[MOVE_LINE_SIZE];
+    bool is_done = strcmp(report_word(move, "phase"), "done") == 0;
     if (json_is_object(move))
-        terminal_show_progress(progress, "move %" PRIu64 ": %s", report_number(job, "moves") + 1,
-                               move_line(move, line));
+        terminal_show_progress(progress, "move %" PRIu64 ": %s",
+                               report_number(job, "moves") + !is_done, move_line(move, line));
     else
         terminal_show_progress(progress, "%s: %s", EXCERPT(job, "kind"), EXCERPT(job, "state"));
 }
@@ -72,17 +73,29 @@ static struct sigaction catch_interrupt(const json_t *job)
     return before;
 }
 
+// A daemon that has restarted gives the same ids to other jobs.
+static bool may_be_same_job(const json_t *before, const json_t *now)
+{
+    const char *kind = report_word(before, "kind");
+    uint64_t epoch = report_number(json_object_get(before, "move"), "epoch");
+    uint64_t epoch_now = report_number(json_object_get(now, "move"), "epoch");
+    if (strcmp(kind, report_word(now, "kind")) != 0)
+        return false;
+    return epoch != 0 && strcmp(kind, "move") == 0 ? epoch_now == epoch : epoch_now >= epoch;
+}
+
 // Whatever goes wrong now, the request was right and its outcome is unknown (P4).
 static enum status ask_again(struct report *report, struct fault *fault)
 {
-    struct dibs_request request = {.op = DIBS_JOBS, .job = report_number(report->json, "job")};
+    json_auto_t *before = json_incref(report->json);
+    struct dibs_request request = {.op = DIBS_JOBS, .job = report_number(before, "job")};
     struct fault cause;
     enum status status = report_fetch(report, &request, &cause);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK && may_be_same_job(before, report->json))
         return STATUS_OK;
     return FAIL(fault, STATUS_UNAVAILABLE,
                 "lost track of job %" PRIu64 " (%.380s); 'dibs ranges' shows how things stand",
-                request.job, status == STATUS_ERR ? "the daemon may have restarted" : cause.text);
+                request.job, status > STATUS_ERR ? cause.text : "the daemon may have restarted");
 }
 
 enum status follow_job(struct report *report, struct fault *fault)

@@ -61,16 +61,21 @@ enum exit_code show_copies(struct report *report)
     return EXIT_YES;
 }
 
-// A shard that was not seen may still have a copy, and then the doubt stands (P4).
-static enum status lift_after_choice(const struct report *report, struct fault *fault)
+// Leaves the report as the name then stands.
+static enum status lift_after_choice(struct report *report, struct fault *fault)
 {
+    // A shard that was not seen may still have a copy, and then the doubt stands (P4).
     if (report_flag(report->json, "partial"))
         return FAIL(fault, STATUS_UNAVAILABLE, "a shard is out of service, and may have a copy");
-    struct dibs_request lift = {
+    struct dibs_request request = {
         .op = DIBS_LIFT, .ns = report->request->ns, .name = report->request->names[0]};
     struct dibs_reply reply;
-    if (dibs_call(report->client, &lift, &reply) != DIBS_OK)
+    if (dibs_call(report->client, &request, &reply) > DIBS_ERR)
         return FAIL(fault, (enum status)reply.status, "%s", reply.message);
+    request.op = DIBS_INSPECT;
+    TRY(report_fetch(report, &request, fault));
+    if (report_flag(report->json, "quarantined"))
+        return FAIL(fault, STATUS_NO, "a wider quarantine covers the name; see 'dibs quarantine'");
     return STATUS_OK;
 }
 
@@ -78,13 +83,12 @@ enum exit_code show_choice(struct report *report)
 {
     struct fault cause;
     enum status status = lift_after_choice(report, &cause);
-    json_object_set_new(report->json, "quarantined", json_boolean(status != STATUS_OK));
     show_copies(report);
     if (status == STATUS_OK)
         return EXIT_YES;
     struct fault complaint;
-    fault_describe(&complaint, "the holder is chosen, but lifting the quarantine failed: %.400s",
-                   cause.text);
+    fault_describe(&complaint, "the holder is chosen, but %s: %.400s",
+                   status == STATUS_NO ? "not served" : "may still be set aside", cause.text);
     output_complain(complaint.text);
-    return status == STATUS_ERR ? EXIT_NO : EXIT_UNKNOWN;
+    return status == STATUS_NO ? EXIT_NO : EXIT_UNKNOWN;
 }

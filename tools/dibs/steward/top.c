@@ -111,24 +111,30 @@ static void draw_page(const json_t *top)
     free(page);
 }
 
-static enum exit_code show_live(struct report *report)
+static enum status ask_again(struct report *report, struct fault *fault)
 {
-    for (draw_page(report->json); !ferror(stdout); draw_page(report->json)) {
-        sleep(1);
-        struct fault fault;
-        enum status status = report_fetch(report, report->request, &fault);
-        if (status != STATUS_OK)
-            return output_error(report->invocation, status, fault.text);
+    sleep(1);
+    return report_fetch(report, report->request, fault);
+}
+
+static enum status show(struct report *report, struct fault *fault)
+{
+    while (report_number(report->json, "window_ms") == 0) // the daemon has only just started
+        TRY(ask_again(report, fault));
+    if (report_print_json(report))
+        return STATUS_OK;
+    if (!terminal_can_redraw() || report->invocation->options[OPTION_ONCE]) {
+        print_page(stdout, report->json, SIZE_MAX);
+        return STATUS_OK;
     }
-    return EXIT_UNKNOWN;
+    for (draw_page(report->json); !ferror(stdout); draw_page(report->json))
+        TRY(ask_again(report, fault));
+    return STATUS_OK; // main reports the failed write
 }
 
 enum exit_code show_top(struct report *report)
 {
-    if (report_print_json(report))
-        return EXIT_YES;
-    if (terminal_can_redraw() && !report->invocation->options[OPTION_ONCE])
-        return show_live(report);
-    print_page(stdout, report->json, SIZE_MAX);
-    return EXIT_YES;
+    struct fault fault;
+    enum status status = show(report, &fault);
+    return status == STATUS_OK ? EXIT_YES : output_error(report->invocation, status, fault.text);
 }
