@@ -32,6 +32,20 @@ def test_a_clean_audit_exits_0_with_its_counts(dibs):
     assert dibs.json("audit", "--no-wait")["kind"] == "audit"
 
 
+def test_an_audit_that_finds_damage_exits_1_though_it_is_partial(daemon, dibs):
+    dibs("claim", "--file", "-", "one", input="".join(f"name-{i}\n" for i in range(20_000)))
+    dibs("audit")  # which spills
+    daemon.stop()
+    largest = max(daemon.data.glob("rocksdb/*.sst"), key=lambda path: path.stat().st_size)
+    content = bytearray(largest.read_bytes())
+    content[len(content) // 2] ^= 0x20
+    largest.write_bytes(content)
+    daemon.start(daemon.port)
+    assert "found faults" in dibs("audit", exits=1).stderr
+    verdict = dibs.json("audit", exits=1)
+    assert (verdict["damaged"], verdict["partial"]) == (1, True)
+
+
 def test_a_name_is_set_aside_listed_and_lifted(dibs):
     assert dibs("quarantine").stdout == "Nothing is quarantined.\n"
     hash_ = dibs.json("where", "alice")["hash"]
