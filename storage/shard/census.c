@@ -108,6 +108,20 @@ static void ask_about_suspects(struct task *task)
     }
 }
 
+// The quarantine knows only the hash, and the operator needs the name.
+static void log_stray(const struct census *census, struct text key, bool is_duplicate)
+{
+    const struct space *space =
+        catalog_at(census->handover->courier->charter->catalog, key_namespace(key));
+    struct text space_name = space != NULL ? space->name : TEXT("?");
+    struct text tenant = text_between(key.bytes + KEY_TENANT_AT, key_name(key).bytes);
+    char escaped[2][TEXT_ESCAPED_SIZE(KEY_MOST)];
+    warnx("shard %u stores '%s' of %.*s%s%s, which it does not own%s", census->handover->shard,
+          text_escape(key_name(key), escaped[0]), (int)space_name.length, space_name.bytes,
+          tenant.length > 0 ? "/" : "", text_escape(tenant, escaped[1]),
+          is_duplicate ? ", and which has another holder" : "");
+}
+
 void census_hear(struct census *census, const struct request *answer)
 {
     census->asking--;
@@ -116,6 +130,8 @@ void census_hear(struct census *census, const struct request *answer)
     uint64_t id = census->piece.suspects[answer->index].id;
     bool is_held = answer->state == NAME_CLAIMED || answer->state == NAME_RESERVED;
     bool is_duplicate = answer->status == STATUS_OK && is_held && id != 0 && id != answer->id;
+    if (census->audit.finding_count < FINDINGS_MOST)
+        log_stray(census, request_key(answer), is_duplicate);
     census->audit.duplicates += is_duplicate;
     census->audit.partial |= answer->status != STATUS_OK;
     audit_add_finding(&census->audit, (struct interval){answer->hash, answer->hash},

@@ -101,6 +101,7 @@ void stream_open(struct stream *stream, struct interval interval)
     stream->interval = interval;
     stream->cursor = interval.start;
     stream->tail = 0;
+    stream->old_end = stream->books->durable_end;
     stream->failed = stream->standing_copied = stream->all_copied = false;
 }
 
@@ -168,7 +169,7 @@ size_t stream_read(struct stream *stream, char *cargo, uint64_t copy_most, uint6
             stream->tail = 0;
     } else if (stream->all_copied) {
         length = fill(stream, (struct text){books->live.arena, books->durable_end}, &stream->tail,
-                      UINT64_MAX, cargo, entries);
+                      stream->tail < stream->old_end ? copy_most : UINT64_MAX, cargo, entries);
     }
     if (!has_piece(stream) && !stream->all_copied && books->spare == SPARE_READY && copy_most > 0)
         start_piece(stream, copy_most);
@@ -180,7 +181,7 @@ enum stream_state stream_state(const struct stream *stream)
     const struct books *books = stream->books;
     if (stream->failed)
         return STREAM_FAILED;
-    if (!stream->all_copied || has_piece(stream))
+    if (!stream->all_copied || has_piece(stream) || stream->tail < stream->old_end)
         return STREAM_COPYING;
     if (books->keeps_frozen || books->live.changes_end - stream->tail > JOURNAL_BATCH_MOST)
         return STREAM_BEHIND;
@@ -190,6 +191,7 @@ enum stream_state stream_state(const struct stream *stream)
 void stream_note_freeze(struct stream *stream)
 {
     stream->books->keeps_frozen = stream->started;
+    stream->old_end = 0;
 }
 
 unsigned stream_pace(const struct stream *stream)

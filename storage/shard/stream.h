@@ -16,7 +16,8 @@ struct stream {
     struct interval interval;
     bool started;
     bool failed;
-    size_t tail; // in the frozen table while the books keep that, and else in the live one
+    size_t tail;    // in the frozen table while the books keep that, and else in the live one
+    size_t old_end; // of the live table's changes from before the stream, which keep to its rate
 
     struct task task;
     bool reading; // a helper has the piece

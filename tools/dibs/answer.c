@@ -145,6 +145,7 @@ static void print_answer(const struct question *question, const struct dibs_repl
         for (size_t i = 0; i < reply->count; i++)
             printf("%" PRIu64 "\n", dibs_reply_id(reply, i));
         break;
+    case REPLY_CHANGED:
     case REPLY_FLAG:
     case REPLY_REPORT:
         break;
