@@ -68,6 +68,16 @@ enum dibs_op {
     DIBS_CHOOSE = 39,
     DIBS_LIFT = 40,
     DIBS_LIFTRANGE = 41,
+    DIBS_IMPORT = 42,
+    DIBS_ERASE = 43,
+    DIBS_CLOSE = 44,
+    DIBS_OPEN = 45,
+    DIBS_EXPORT = 46,
+    DIBS_PURGE = 47,
+    DIBS_BACKUP = 48,
+    DIBS_TOKENCREATE = 50,
+    DIBS_TOKENLIST = 51,
+    DIBS_TOKENREVOKE = 52,
 };
 
 // A newer daemon may send other errors: 16-31 for a wrong request, 32-47 for one that may pass.
@@ -131,11 +141,14 @@ struct dibs_request {
     struct dibs_text to;       // TRANSFER: the new owner
     struct dibs_text client;   // RESERVE, MRESERVE: whom the rate limit counts
     struct dibs_text key;      // any change to names: an idempotency key
-    struct dibs_text settings; // NSCREATE, NSSET: a JSON object
+    struct dibs_text settings; // NSCREATE, NSSET, EXPORT, TOKENCREATE: a JSON object
     struct dibs_text start;    // SPLIT, MERGE, MOVE, QUARANTINERANGE, LIFTRANGE: a hash, in hex
     struct dibs_text mode;     // BALANCER: "on" or "off"
+    struct dibs_text folder;   // BACKUP: an absolute path on the daemon's machine
+    struct dibs_text label;    // TOKENCREATE, TOKENREVOKE
+    uint64_t until_ms;         // IMPORT: makes it a reservation, with this deadline in Unix ms
     uint64_t ttl_ms;           // RESERVE, MRESERVE
-    uint64_t id;     // CONFIRM, CANCEL, RELEASE, TRANSFER: only if the name is held under this id
+    uint64_t id;     // CONFIRM, CANCEL, RELEASE, TRANSFER: only under this id. IMPORT: to keep
     uint64_t digits; // CLAIMSUFFIX
     uint64_t count;  // NEXTID: how many
     uint64_t after;  // NEXTID: all greater than this
@@ -146,7 +159,7 @@ struct dibs_request {
     size_t field_count;
     uint32_t timeout_ms; // for every attempt together; the client's if not given
     bool force;          // any change to names: skip the namespace's policy
-    bool dry_run;        // REBALANCE: only tell the moves
+    bool dry_run;        // REBALANCE, IMPORT: only tell what would happen
 };
 
 // What does not belong to the answer is zero. The pointers lead into the client: they last until
@@ -166,6 +179,8 @@ struct dibs_reply {
     const unsigned char *flags; // AVAILABLE, MCANCEL, MRELEASE: 1 or 0 for each name
     const void *ids;            // NEXTID, MCLAIM, MRESERVE, MCONFIRM: read with dibs_reply_id
     struct dibs_text json;      // a report, such as STATUS's or a namespace's policy
+    bool changed;               // IMPORT: false if the owner had the name already
+    uint64_t digest;            // IMPORT, with DIBS_NO too: equal for spellings that are one name
 };
 
 // `index` is less than the reply's count.

@@ -33,8 +33,8 @@ struct footprint repeat_footprint(const struct command *command, struct text fra
 static bool only_takes(const struct command *command)
 {
     enum step step = command->step;
-    return command->op != OP_SWAP &&
-           (step == STEP_CLAIM || step == STEP_RESERVE || step == STEP_CONFIRM);
+    return command->op != OP_SWAP && (step == STEP_CLAIM || step == STEP_RESERVE ||
+                                      step == STEP_CONFIRM || step == STEP_IMPORT);
 }
 
 static bool only_frees(const struct command *command)
@@ -46,7 +46,7 @@ static bool only_frees(const struct command *command)
 static bool is_harmless(const struct command *command)
 {
     return !repeat_has_effect(command) || only_takes(command) || command->op == OP_NSCREATE ||
-           command->op == OP_AUDIT;
+           command->op == OP_AUDIT || command->op == OP_PURGE;
 }
 
 const char *repeat_risk(const struct footprint *request)
@@ -71,9 +71,9 @@ bool repeat_answer_stands(const struct footprint *request, enum status status)
         return true;
     case STATUS_NO:
     case STATUS_RATELIMIT:
-        // A key would have recalled a success. CLAIM's no says only who has the name now.
+        // A key would have recalled a success. CLAIM's or IMPORT's no says only who has the name.
         return request->keyed || request->command->op == OP_CLAIM ||
-               !repeat_has_effect(request->command);
+               request->command->op == OP_IMPORT || !repeat_has_effect(request->command);
     default:
         return !repeat_has_effect(request->command);
     }

@@ -45,6 +45,16 @@ SAME(DIBS_INSPECT, OP_INSPECT);
 SAME(DIBS_CHOOSE, OP_CHOOSE);
 SAME(DIBS_LIFT, OP_LIFT);
 SAME(DIBS_LIFTRANGE, OP_LIFTRANGE);
+SAME(DIBS_IMPORT, OP_IMPORT);
+SAME(DIBS_ERASE, OP_ERASE);
+SAME(DIBS_CLOSE, OP_CLOSE);
+SAME(DIBS_OPEN, OP_OPEN);
+SAME(DIBS_EXPORT, OP_EXPORT);
+SAME(DIBS_PURGE, OP_PURGE);
+SAME(DIBS_BACKUP, OP_BACKUP);
+SAME(DIBS_TOKENCREATE, OP_TOKENCREATE);
+SAME(DIBS_TOKENLIST, OP_TOKENLIST);
+SAME(DIBS_TOKENREVOKE, OP_TOKENREVOKE);
 SAME(DIBS_OK, STATUS_OK);
 SAME(DIBS_NO, STATUS_NO);
 SAME(DIBS_ERR, STATUS_ERR);
@@ -147,6 +157,9 @@ static void put_fields(struct writer *writer, const struct command *command,
     put_text(writer, FIELD_FORCE, dibs_string(request->force ? "" : NULL));
     put_text(writer, FIELD_START, request->start);
     put_text(writer, FIELD_MODE, request->mode);
+    put_text(writer, FIELD_PATH, request->folder);
+    put_text(writer, FIELD_LABEL, request->label);
+    put_number(writer, FIELD_UNTIL, request->until_ms, request->until_ms != 0);
     put_text(writer, FIELD_DRYRUN, dibs_string(request->dry_run ? "" : NULL));
     put_number(writer, FIELD_SHARD, request->shard, request->shard || command->op == OP_MOVE);
     put_number(writer, FIELD_RATE, request->rate, request->rate != 0);
@@ -234,6 +247,12 @@ static void read_field(struct item field, struct dibs_reply *reply)
     case FIELD_JSON:
         reply->json = text;
         break;
+    case FIELD_CHANGED:
+        reply->changed = number_in(field.body) != 0;
+        break;
+    case FIELD_DIGEST:
+        reply->digest = number_in(field.body);
+        break;
     default: // from a newer daemon
         break;
     }
@@ -247,6 +266,7 @@ static bool is_whole(const struct dibs_reply *reply, enum reply_shape shape, siz
     case REPLY_ID:
         return reply->id != 0;
     case REPLY_CHANGED:
+        return reply->digest != 0;
     case REPLY_FLAG:
         return true;
     case REPLY_OWNER:
