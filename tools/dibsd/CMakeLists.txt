@@ -1,8 +1,10 @@
-add_executable(dibsd budget.c main.c options.c)
+add_executable(dibsd
+  budget.c config.c flags.c log.c main.c options.c pulse.c serve.c service.c)
 # First, so that its malloc and new are everybody's. ASan cannot see into its blocks.
 if(NOT DIBS_SANITIZE)
   find_library(mimalloc_library mimalloc REQUIRED)
   target_link_libraries(dibsd PRIVATE -Wl,--no-as-needed ${mimalloc_library} -Wl,--as-needed)
 endif()
-target_link_libraries(dibsd PRIVATE dibs_net dibs_storage)
+target_link_libraries(dibsd PRIVATE dibs_net dibs_storage PkgConfig::inih PkgConfig::systemd)
 dibs_strict(dibsd)
+install(TARGETS dibsd)

@@ -1,21 +1,26 @@
-// dibsd's command line. Wrong usage ends the process with status 2.
+// What dibsd was asked to do, on its command line and in its config file. Wrong usage ends the
+// process with status 2.
 #pragma once
 
 #include "core/charter.h"
-
-enum verb {
-    VERB_INIT,
-    VERB_SERVE,
-};
+#include "tools/dibsd/config.h"
 
 struct options {
     enum verb verb;
+    struct setting settings[FLAG_COUNT];
+    struct config config;
     const char *data;
     struct charter charter; // init: the ID layout and the workers
-    const char *listen;
     size_t memory;
     unsigned cpus[LIMIT_CORES];
     unsigned core_count;
 };
 
 void options_parse(struct options *options, int argc, char **argv, uint64_t now_ms);
+
+// A flag's value, which is "" for a switch that is on, or else `fallback`.
+static inline const char *options_value(const struct options *options, enum flag flag,
+                                        const char *fallback)
+{
+    return options->settings[flag].value ? options->settings[flag].value : fallback;
+}
