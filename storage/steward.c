@@ -81,6 +81,8 @@ static void take_request(struct steward *steward)
     enum op op = steward->request->op;
     if (op == OP_NSCREATE || op == OP_NSSET || op == OP_NSLIST) {
         steward_start_namespaces(steward);
+    } else if (op == OP_EXPORT) {
+        steward_start_export(steward);
     } else {
         steward->wait = STEWARD_FOR_SURVEY;
         steward->round = director_want_round(&steward->director);
@@ -96,6 +98,8 @@ static bool advance_request(struct steward *steward)
         if ((steward->request = list_pop(&steward->guest.inbox)) == NULL)
             return false;
         take_request(steward);
+    } else if (steward->wait == STEWARD_FOR_FLUSH) {
+        return steward_follow_flush(steward);
     } else if (steward->wait == STEWARD_FOR_MAP && steward->map_fails) {
         steward_refuse(steward, STATUS_UNAVAILABLE, unwritable);
     } else if (steward->wait == STEWARD_FOR_MAP && !director->saving) {

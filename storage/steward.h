@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/ranges/director.h"
+#include "storage/export.h"
 
 #include <jansson.h>
 
@@ -17,12 +18,26 @@ enum steward_wait {
     STEWARD_FOR_SCRUBS,
     STEWARD_FOR_COPIES,
     STEWARD_FOR_CATALOG,
+    STEWARD_FOR_FLUSH,
+    STEWARD_FOR_PAGE,
+};
+
+struct export_work {
+    struct export_query query;
+    uint64_t flushed_move; // the epoch of a move that had been published before the last flush
+    uint64_t give_up_us;
+    struct task task;
+    unsigned shard;
+    uint64_t epoch; // of the map that named it
+    char *page;
+    struct fault fault;
 };
 
 struct steward {
     struct guest guest;
     struct charter *charter;
     const char *folder;
+    struct db *db; // set by whoever opens it, for exports
     struct courier courier;
     struct director director;
     uint64_t now_us;
@@ -40,6 +55,7 @@ struct steward {
     json_t *reply;
     struct task catalog_task;
     struct catalog *catalog; // as `map`
+    struct export_work export;
     struct list answered;
 };
 
@@ -55,6 +71,10 @@ void steward_end_request(struct steward *steward);
 
 // NSCREATE, NSSET and NSLIST. The namespace is the key, and the settings the document.
 void steward_start_namespaces(struct steward *steward);
+
+// EXPORT. The settings are the document. The second returns whether the wait has ended.
+void steward_start_export(struct steward *steward);
+bool steward_follow_flush(struct steward *steward);
 
 // The others, once the shards have been surveyed. START is the hash, SHARD, JOB and the mode are
 // the id, and RATE is the count.

@@ -271,6 +271,7 @@ enum status store_start(struct store *store, struct store_sizes sizes, uint64_t 
     TRY(catalog_file_read(store->folder, charter, &catalog, fault));
     charter->catalog = catalog;
     steward_open(&store->steward, charter, store->folder);
+    store->steward.db = store->db;
     store->limiter = limiter_new(sizes.limiter, charter->seed);
     for (unsigned i = 0; i < charter->shard_count; i++)
         store->shards[i] = shard_new(inside(store, JOURNAL).text, store->db, charter, i,

@@ -281,7 +281,8 @@ static void start_round(struct director *director)
         *request_survey(message) = (struct survey){.audit_id = director->audit_id,
                                                    .gently = director->gently,
                                                    .closes_window = closes_window,
-                                                   .plots_most = plots_most};
+                                                   .plots_most = plots_most,
+                                                   .duties = director->duties};
         courier_send_to(director->courier, message, shard);
     }
 }
@@ -300,7 +301,7 @@ uint64_t director_turn(struct director *director, uint64_t now_us)
     const struct map *map = director->charter->map;
     bool is_moving = map->move.phase != MOVE_NONE && map->move.phase != MOVE_DOUBTED;
     bool is_busy = is_moving || first_job(director, false) != NULL ||
-                   first_job(director, true) != NULL ||
+                   first_job(director, true) != NULL || now_us < director->hurried_until_us ||
                    director->latest.number <= director->stale_through;
     uint64_t due_us = director->window_start_us + WINDOW_US;
     if (is_busy && !director->saving)

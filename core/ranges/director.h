@@ -72,6 +72,8 @@ struct director {
     uint64_t next_round_us;
     uint64_t window_start_us;
     uint64_t window_us;
+    struct duties duties;      // that each survey names
+    uint64_t hurried_until_us; // somebody is waiting for those
 
     uint64_t last_job;
     struct job jobs[JOBS_KEPT];

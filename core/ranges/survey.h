@@ -21,13 +21,33 @@ struct audit {
     struct quarantine findings[FINDINGS_MOST]; // the last grows to cover those that do not fit
 };
 
+// What exports, purges and backups need of each shard. A number asks anew when it changes.
+struct duties {
+    uint64_t flush; // spill every change so far
+    uint64_t purge; // leave nothing that is gone in the journal or among the deadlines
+    uint64_t quiet; // start no saga, unless this is 0
+    bool pinned;    // write over no batch that is not in RocksDB yet
+};
+
+struct upkeep_report {
+    uint64_t flush;    // the last that is done
+    uint64_t flush_ms; // when that began
+    uint64_t purge;    // the last that is done; 0 while a snapshot is kept
+    uint64_t sagas;
+    uint64_t sequence; // of a batch that is durable
+    bool quiet;        // ever since that was asked for
+    bool failing;      // its chores are
+};
+
 struct survey {
     // The question.
     uint64_t audit_id; // of the audit that is wanted, or 0
     bool gently;
     bool closes_window;
     size_t plots_most;
+    struct duties duties;
 
+    struct upkeep_report upkeep;
     uint64_t epoch; // of the map that the plots follow
     struct departure departure;
     struct side arrival;

@@ -195,3 +195,20 @@ enum status archive_spill(struct archive *archive, const struct table *table,
     *marker = next;
     return STATUS_OK;
 }
+
+enum status archive_weed(struct archive *archive, struct weeding *weeding, struct fault *fault)
+{
+    if (db_is_behind(archive->db, archive->shard))
+        return STATUS_TRYAGAIN;
+    TRY(archive_read_marker(archive->db, archive->shard, &archive->marker, fault));
+    struct weeding next = *weeding;
+    struct db_run *run = db_run_begin(archive->db, archive->shard);
+    enum status status = deadlines_weed(archive->db, archive->shard, run, &next, fault);
+    if (status == STATUS_OK && next.rewritten > weeding->rewritten)
+        status = ingest_with_marker(run, &archive->marker, fault);
+    else
+        db_run_abandon(run);
+    if (status == STATUS_OK)
+        *weeding = next;
+    return status;
+}

@@ -51,3 +51,7 @@ MUST_CHECK enum status archive_load_filter(struct archive *archive, struct fault
 // Moves a frozen table's changes, which end with the batch of `progress`, into RocksDB.
 MUST_CHECK enum status archive_spill(struct archive *archive, const struct table *table,
                                      const struct progress *progress, struct fault *fault);
+
+// Takes a purge some way further through the deadlines. STATUS_TRYAGAIN means later.
+MUST_CHECK enum status archive_weed(struct archive *archive, struct weeding *weeding,
+                                    struct fault *fault);

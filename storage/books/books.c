@@ -91,6 +91,7 @@ static void advance_errands(struct books *books, enum errand from)
 {
     books->clearing += books->clearing == from;
     books->snapshot += books->snapshot == from;
+    books->flush += books->flush == from;
 }
 
 void books_rotate(struct books *books)
@@ -103,6 +104,13 @@ void books_rotate(struct books *books)
         books->sweep.marks, books->clearing == ERRAND_WANTED, books->to_clear};
     books->takes_snapshot = books->snapshot == ERRAND_WANTED;
     advance_errands(books, ERRAND_WANTED);
+}
+
+void books_start_purge(struct books *books)
+{
+    books->unwiped = (1U << COUNT_OF(books->journal.segments)) - 1;
+    books->weeds = true;
+    books->weeding = (struct weeding){.sequence = books->written.sequence};
 }
 
 struct recovery {
@@ -155,12 +163,12 @@ static enum status recover(struct books *books, struct fault *fault)
     return STATUS_OK;
 }
 
-static enum status prepare(struct books *books, struct fault *fault)
+static enum status prepare(struct books *books, bool wipes, struct fault *fault)
 {
     table_clear(&books->other);
     struct journal *journal = &books->journal;
     unsigned spare = !journal->current;
-    if (journal->segments[spare].size == books->other.arena_size)
+    if (!wipes && journal->segments[spare].size == books->other.arena_size)
         return STATUS_OK;
     return journal_prepare(journal, spare, books->other.arena_size, fault);
 }
@@ -169,11 +177,15 @@ enum chore books_next_chore(const struct books *books)
 {
     if (!books->filter_tried)
         return CHORE_LOAD_FILTER;
+    if (books->spare == SPARE_READY && !books->sweep.part_known)
+        return CHORE_READ_DEADLINES;
     if (books->spare == SPARE_READY)
-        return books->sweep.part_known ? CHORE_NONE : CHORE_READ_DEADLINES;
+        return books->weeds && books->unwiped == 0 ? CHORE_WEED_DEADLINES : CHORE_NONE;
     if (books->spare == SPARE_FROZEN)
         return CHORE_SPILL;
-    return books->keeps_frozen ? CHORE_NONE : CHORE_PREPARE;
+    if (books->keeps_frozen || books->pinned)
+        return CHORE_NONE;
+    return books->unwiped != 0 ? CHORE_WIPE : CHORE_PREPARE;
 }
 
 enum status books_run_chore(struct books *books, enum chore chore, struct fault *fault)
@@ -193,7 +205,10 @@ enum status books_run_chore(struct books *books, enum chore chore, struct fault 
             db_take_snapshot(archive->db, archive->shard);
         break;
     case CHORE_PREPARE:
-        return prepare(books, fault);
+    case CHORE_WIPE:
+        return prepare(books, chore == CHORE_WIPE, fault);
+    case CHORE_WEED_DEADLINES:
+        return archive_weed(archive, &books->weeding, fault);
     case CHORE_READ_DEADLINES:
         return deadlines_read(archive->db, archive->shard, books->sweep.marks.finished,
                               &books->sweep.part, fault);
@@ -216,10 +231,15 @@ void books_end_chore(struct books *books, enum chore chore, enum status status)
         sweep_note_spill(&books->sweep);
     } else if (chore == CHORE_PREPARE) {
         books->spare = SPARE_READY;
+    } else if (chore == CHORE_WIPE) {
+        books->spare = SPARE_READY;
+        books->unwiped &= 1U << books->journal.current;
+    } else if (chore == CHORE_WEED_DEADLINES) {
+        books->weeds = !books->weeding.done;
     } else if (chore == CHORE_READ_DEADLINES) {
         books->sweep.part_known = true;
     } else if (chore == CHORE_RECOVER) {
-        books->clearing = books->snapshot = ERRAND_NONE;
+        books->clearing = books->snapshot = books->flush = ERRAND_NONE;
         sweep_restart(&books->sweep, books->spare == SPARE_FROZEN);
     }
 }

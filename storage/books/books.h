@@ -29,7 +29,9 @@ enum chore {
     CHORE_LOAD_FILTER,
     CHORE_SPILL,
     CHORE_PREPARE,
+    CHORE_WIPE, // prepares, and writes over the old batches
     CHORE_READ_DEADLINES,
+    CHORE_WEED_DEADLINES,
 };
 
 // Something that is done by a spill, and so makes one come early.
@@ -52,6 +54,11 @@ struct books {
     bool keeps_frozen; // a stream is still reading it
     enum errand clearing;
     struct interval to_clear;
+    enum errand flush; // the spill itself
+    bool pinned;       // a backup is still reading the journal
+    unsigned unwiped;  // a bit for each segment that a purge has yet to wipe
+    bool weeds;        // it has yet to go through the deadlines
+    struct weeding weeding;
     enum errand snapshot;
     bool takes_snapshot;      // the frozen table's spill does
     struct standing standing; // as a recovery found it, for the shard to take
@@ -84,7 +91,16 @@ static inline size_t books_unwritten(const struct books *books)
 static inline bool books_is_draining(const struct books *books)
 {
     return books->spare == SPARE_READY &&
-           (books->clearing == ERRAND_WANTED || books->snapshot == ERRAND_WANTED);
+           (books->clearing == ERRAND_WANTED || books->snapshot == ERRAND_WANTED ||
+            books->flush == ERRAND_WANTED);
+}
+
+// Has its chores wipe each segment when that is the spare, and then weed the deadlines.
+void books_start_purge(struct books *books);
+
+static inline bool books_is_purging(const struct books *books)
+{
+    return books->unwiped != 0 || books->weeds;
 }
 
 // The bytes of entries that the open batch can still take.

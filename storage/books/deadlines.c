@@ -2,12 +2,15 @@
 
 #include "core/clock.h"
 
+#include <stdlib.h>
+
 // An item is a deadline in ticks, above its entry's offset.
 enum {
     TICK_MS = 4,
     OFFSET_BITS = 24,
     PART_TICKS = 64, // the most by which a part's first key is swept late
     PART_KEY_SIZE = 1 + 3 * sizeof(uint64_t),
+    WEED_READS = 16384, // at a time, so that a spill does not wait long
 };
 
 static void push(struct deadline_heap *heap, uint64_t item)
@@ -123,4 +126,49 @@ void deadlines_write(struct db_run *run, const struct table *table, struct deadl
         db_run_add(run, encode_key(key, part.key), text_between(part.keys, end));
         part.key.number++;
     }
+}
+
+static enum status weed_part(struct db *db, unsigned shard, struct deadline_part *part,
+                             size_t *reads, struct fault *fault)
+{
+    size_t kept = 0;
+    for (size_t at = 0, size; at < part->length; at += size) {
+        struct text key = {part->keys + at + 2, load_le16(part->keys + at)};
+        size = 2 + key.length;
+        size_t length = 1;
+        if (key.bytes[KEY_FACET_AT] == FACET_HOLDER) { // the others hold only digests
+            char *value;
+            TRY(db_get(db, shard, key, &value, &length, fault));
+            free(value);
+            ++*reads;
+        }
+        if (length > 0) {
+            memmove(part->keys + kept, part->keys + at, size);
+            kept += size;
+        }
+    }
+    part->length = kept;
+    return STATUS_OK;
+}
+
+enum status deadlines_weed(struct db *db, unsigned shard, struct db_run *run,
+                           struct weeding *weeding, struct fault *fault)
+{
+    for (size_t reads = 0; reads < WEED_READS; reads++) {
+        struct deadline_part part = {0};
+        TRY(deadlines_read(db, shard, weeding->after, &part, fault));
+        weeding->done = part.due_ms == NEVER;
+        if (weeding->done)
+            break;
+        weeding->after = part.key;
+        size_t length = part.length;
+        if (part.key.sequence <= weeding->sequence)
+            TRY(weed_part(db, shard, &part, &reads, fault));
+        if (part.length < length) {
+            char key[PART_KEY_SIZE];
+            db_run_add(run, encode_key(key, part.key), (struct text){part.keys, part.length});
+            weeding->rewritten++;
+        }
+    }
+    return STATUS_OK;
 }

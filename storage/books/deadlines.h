@@ -4,7 +4,7 @@
 //
 //   for each:  key-length:le16  key
 //
-// Neither is ever corrected, so whoever takes a key from them must look at its record.
+// Only a purge corrects them, so whoever takes a key from them must look at its record.
 #pragma once
 
 #include "storage/books/db.h"
@@ -44,6 +44,14 @@ struct sweep_marks {
     struct part_key begun;    // new parts must sort after it
 };
 
+// How far a purge has come through the parts.
+struct weeding {
+    uint64_t sequence; // the parts of later spills are left alone
+    struct part_key after;
+    uint64_t rewritten;
+    bool done;
+};
+
 // The rest blocks.
 
 // Reads the part that follows a key.
@@ -55,3 +63,7 @@ MUST_CHECK enum status deadlines_delete(struct db *db, unsigned shard, struct db
                                         struct part_key finished, struct fault *fault);
 void deadlines_write(struct db_run *run, const struct table *table, struct deadline_heap heap,
                      uint64_t sequence, struct part_key begun);
+
+// Adds the next parts to a run of their own, without the names whose records are gone.
+MUST_CHECK enum status deadlines_weed(struct db *db, unsigned shard, struct db_run *run,
+                                      struct weeding *weeding, struct fault *fault);

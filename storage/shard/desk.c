@@ -107,6 +107,7 @@ void desk_suspend(struct desk *desk, const char *why)
     handover_reset(&desk->handover);
     territory_clear(&desk->ledger.territory);
     desk_release(desk);
+    desk_end_quiet(desk);
 }
 
 void desk_close(struct desk *desk)
@@ -177,6 +178,10 @@ static enum verdict judge_deal(struct desk *desk, struct request *lead)
     if (verdict == VERDICT_COLD && key_hash(reading_key(desk->wanted)) != lead->hash) {
         free(desk->wanted);
         verdict = VERDICT_UNDECIDED;
+    }
+    if (verdict == VERDICT_UNDECIDED && desk->quiet) {
+        list_push(&desk->deferred, &lead->link);
+        return VERDICT_UNDER_WAY;
     }
     return verdict == VERDICT_UNDECIDED ? sagas_start(&desk->sagas, lead) : verdict;
 }
@@ -322,10 +327,21 @@ void desk_seal(struct desk *desk, struct interval interval)
     list_append(held(desk), &taken);
 }
 
+static void put_back(struct desk *desk, struct list *requests)
+{
+    list_append(requests, &desk->gates.guest->inbox);
+    desk->gates.guest->inbox = list_take(requests);
+}
+
 void desk_release(struct desk *desk)
 {
-    list_append(&desk->held, &desk->gates.guest->inbox);
-    desk->gates.guest->inbox = list_take(&desk->held);
+    put_back(desk, &desk->held);
+}
+
+void desk_end_quiet(struct desk *desk)
+{
+    desk->quiet = false;
+    put_back(desk, &desk->deferred);
 }
 
 // P4: only the shard that owns the hash now answers for it.

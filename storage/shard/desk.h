@@ -17,6 +17,8 @@ struct desk {
     struct handover handover;
     struct list held; // for a range that is changing hands
     uint64_t held_since_ms;
+    bool quiet;           // it starts no saga, so that a backup can be cut between them
+    struct list deferred; // deals that wait for the end of that
     uint64_t next_patrol_ms;
     struct list answered; // may leave now
     struct list pending;  // may leave once the open batch is durable (P2)
@@ -56,6 +58,8 @@ uint64_t desk_tidy(struct desk *desk, uint64_t monotonic_us, uint64_t now_us);
 // Takes back whatever is being decided in the interval, and holds it until desk_release.
 void desk_seal(struct desk *desk, struct interval interval);
 void desk_release(struct desk *desk);
+
+void desk_end_quiet(struct desk *desk);
 
 // True if the request has been failed, because the desk cannot take it at present.
 bool desk_turn_away(struct desk *desk, struct request *request);

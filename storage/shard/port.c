@@ -88,6 +88,7 @@ void port_open(struct port *port, struct desk *desk, struct clock *clock)
         .clock = clock,
         .stream = {.guest = desk->gates.guest, .books = desk->books},
         .census = {.guest = desk->gates.guest, .books = desk->books, .handover = &desk->handover},
+        .upkeep = {.desk = desk},
     };
     desk->handover.dock = &port->dock;
 }
@@ -123,6 +124,7 @@ static void answer_survey(struct port *port, struct survey *survey)
     survey->departure = desk->handover.departure;
     survey->arrival = desk->handover.arrival.side;
     census_answer(&port->census, survey);
+    upkeep_answer(&port->upkeep, survey);
     for (size_t i = 0; i < survey->plot_count; i++) {
         survey->plots[i] = territory->plots[i];
         if (survey->closes_window)
@@ -130,6 +132,14 @@ static void answer_survey(struct port *port, struct survey *survey)
     }
     if (survey->closes_window)
         samples_close_window(&port->samples, survey_samples(survey));
+}
+
+static bool can_take(const struct desk *desk, const struct request *message, bool takes_cargo)
+{
+    // A pinned journal that is full gets room only by a survey.
+    if (message->phase == PHASE_SURVEY && desk->books->pinned)
+        return true;
+    return desk_can_go_on(desk) && (takes_cargo || message->phase != PHASE_CARGO);
 }
 
 void port_work(struct port *port, bool takes_cargo)
@@ -141,9 +151,8 @@ void port_work(struct port *port, bool takes_cargo)
         courier_discard(&desk->courier, answer);
     }
     struct list *urgent = &desk->gates.guest->urgent;
-    while (
-        urgent->first != NULL && desk_can_go_on(desk) &&
-        (takes_cargo || CONTAINER_OF(urgent->first, struct request, link)->phase != PHASE_CARGO)) {
+    while (urgent->first != NULL &&
+           can_take(desk, CONTAINER_OF(urgent->first, struct request, link), takes_cargo)) {
         struct request *message = list_pop(urgent);
         if (desk_turn_away(desk, message))
             continue;
@@ -172,6 +181,7 @@ uint64_t port_turn(struct port *port, bool spill_fails)
     }
     uint64_t due_us = departure_turn(handover, map);
     due_us = min_u64(due_us, arrival_turn(handover, map));
+    due_us = min_u64(due_us, upkeep_turn(&port->upkeep, spill_fails));
     return min_u64(due_us, census_turn(&port->census, spill_fails));
 }
 

@@ -5,6 +5,7 @@
 #include "storage/shard/census.h"
 #include "storage/shard/desk.h"
 #include "storage/shard/stream.h"
+#include "storage/shard/upkeep.h"
 
 struct port {
     struct dock dock;
@@ -12,6 +13,7 @@ struct port {
     struct clock *clock;
     struct stream stream;
     struct census census;
+    struct upkeep upkeep;
     uint64_t epoch;   // of the map that the plots follow
     uint64_t version; // of the territory, when they did
     struct samples samples;
