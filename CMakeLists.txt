@@ -40,6 +40,7 @@ function(dibs_strict target)
     $<$<BOOL:${DIBS_WERROR}>:-Werror>)
 endfunction()
 
+find_package(OpenSSL 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-i18n icu-uc)

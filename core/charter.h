@@ -1,6 +1,7 @@
 // What all of a node's cores agree on about its store.
 #pragma once
 
+#include "core/access/tokens.h"
 #include "core/ids.h"
 #include "core/names/catalog.h"
 #include "core/ranges/map.h"
@@ -16,4 +17,5 @@ struct charter {
     // The steward replaces these. It frees the old one after a tour of the cores.
     struct map *_Atomic map;
     struct catalog *_Atomic catalog;
+    struct tokens *_Atomic tokens;
 };

@@ -46,6 +46,7 @@ struct guest {
     bool stopping;               // set by the host, once no more requests will come
     bool stopped;                // set by the guest, once nothing of it is under way
     _Atomic bool out_of_service; // any thread may look
+    _Atomic bool reload_wanted;  // of the steward; any thread may set it
     // Does what can be done now. The host calls it again after each request or finished task, and
     // at the monotonic time that it returns, which may be NEVER.
     uint64_t (*turn)(struct guest *guest, struct instant now);

@@ -18,6 +18,8 @@ enum {
     LIMIT_REQUEST = 2 << 20, // on the wire, in either protocol
     LIMIT_RANGES = 1024,
     LIMIT_QUARANTINES = 256,
+    LIMIT_TOKENS = 1024,
+    LIMIT_SCOPES = 16, // of a token
     LIMIT_CORES = 256,
 };
 

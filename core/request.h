@@ -101,19 +101,20 @@ struct request {
     uint16_t spelling_length; // 0 where the spelling is the folded name
     uint16_t terms_at;        // in `bytes`; 0 if it has none
     uint8_t owner_length;
-    uint8_t op;      // enum op
-    uint8_t phase;   // enum phase
-    uint8_t step;    // enum step
-    uint8_t span;    // of a deal's lead: how many parts it has, from this one on by next_reply
-    uint8_t index;   // of a deal's part: its place in the call
-    uint8_t status;  // enum status
-    uint8_t reason;  // enum reason
-    uint8_t state;   // enum name_state
-    uint8_t hops;    // how often it has been sent on
-    uint8_t effect;  // enum effect
-    uint8_t dialect; // the origin's
-    bool barred;     // policy forbids a new grant, for the reason in `message`
-    bool done;       // the origin's
+    uint8_t op;       // enum op
+    uint8_t phase;    // enum phase
+    uint8_t step;     // enum step
+    uint8_t span;     // of a deal's lead: how many parts it has, from this one on by next_reply
+    uint8_t index;    // of a deal's part: its place in the call
+    uint8_t status;   // enum status
+    uint8_t reason;   // enum reason
+    uint8_t state;    // enum name_state
+    uint8_t hops;     // how often it has been sent on
+    uint8_t effect;   // enum effect
+    uint8_t dialect;  // the origin's
+    bool barred;      // policy forbids a new grant, for the reason in `message`
+    bool totals_only; // the origin's: its report is for a token with scopes
+    bool done;        // the origin's
     // The key, the owner, the spelling and the terms; in an answer to a read, the holder's. Or a
     // report.
     _Alignas(uint64_t) char bytes[];

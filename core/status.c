@@ -16,6 +16,10 @@ const char *status_word(enum status status)
         return "NONAMESPACE";
     case STATUS_KEYREUSED:
         return "KEYREUSED";
+    case STATUS_NOAUTH:
+        return "NOAUTH";
+    case STATUS_NOPERM:
+        return "NOPERM";
     case STATUS_RATELIMIT:
         return "RATELIMIT";
     case STATUS_TRYAGAIN:

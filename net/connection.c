@@ -1,5 +1,6 @@
 #include "net/connection.h"
 
+#include "net/codec/frame.h"
 #include "net/front.h"
 #include "net/suffix.h"
 
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #define BLOCK_ENOUGH (64 * KIB)
+#define STRANGER_REQUEST_MOST (8 * KIB)
 
 struct block {
     struct link link;
@@ -14,6 +16,21 @@ struct block {
     size_t sent;
     char bytes[];
 };
+
+// Empties the buffer.
+static void add_block(struct connection *connection, struct buffer *bytes)
+{
+    if (bytes->length == 0)
+        return;
+    size_t size = sizeof(struct block) + bytes->length;
+    struct block *block = allocate(size);
+    *block = (struct block){.length = bytes->length};
+    text_copy(block->bytes, buffer_text(bytes));
+    bytes->length = 0;
+    list_push(&connection->output, &block->link);
+    connection->unsent += size;
+    connection->front->unsent += size;
+}
 
 static void drop_block(struct connection *connection)
 {
@@ -57,6 +74,8 @@ void connection_kill(struct connection *connection)
         return;
     connection->state = CONNECTION_DEAD;
     stash(connection, 0, TEXT(""));
+    tls_free(connection->tls);
+    connection->tls = NULL;
     (void)shutdown(connection->socket, SHUT_RDWR); // ends the operations in flight
     front_wake(connection->front, connection);
 }
@@ -73,6 +92,59 @@ static bool take(struct connection *connection, struct text *input)
     return input->length < length;
 }
 
+static bool is_stranger(const struct connection *connection)
+{
+    return connection->session.codec.pass.barred ||
+           (connection->tls != NULL ? !tls_is_established(connection->tls) : connection->needs_tls);
+}
+
+// The first byte tells TLS from either protocol, so one port serves both where both are allowed.
+static void choose_transport(struct connection *connection, char first_byte)
+{
+    struct tls_identity *identity = connection->front->tls;
+    connection->has_spoken = true;
+    if (first_byte != TLS_FIRST_BYTE) {
+        if (!connection->needs_tls)
+            return;
+        if ((unsigned char)first_byte == FRAME_HELLO)
+            connection->session.codec.dialect = DIALECT_BINARY;
+        connection_finish(connection, STATUS_NOAUTH, "this port needs TLS; connect with it");
+    } else if (identity == NULL) {
+        connection_finish(connection, STATUS_ERR, "this server has no TLS certificate");
+    } else if (tls_is_over_budget(identity, true) ||
+               (connection->tls = tls_new(identity)) == NULL) {
+        connection_kill(connection);
+    }
+}
+
+// The result lasts until the next receive.
+static struct text unseal(struct connection *connection, struct text input)
+{
+    struct front *front = connection->front;
+    bool is_newcomer = !tls_is_established(connection->tls);
+    front->unsealed.length = 0;
+    connection->input_ended = !tls_unseal(connection->tls, input, &front->unsealed, &front->sealed);
+    add_block(connection, &front->sealed);
+    if (tls_is_over_budget(front->tls, is_newcomer))
+        connection_kill(connection);
+    return buffer_text(&front->unsealed);
+}
+
+static void hear(struct connection *connection, struct text input)
+{
+    if (!connection->has_spoken)
+        choose_transport(connection, input.bytes[0]);
+    if (connection->tls != NULL)
+        input = unseal(connection, input);
+    if (connection->state != CONNECTION_OPEN)
+        return;
+    if (connection->stash.length == 0) {
+        connection->input_moved_us = connection->front->now_us;
+        take(connection, &input);
+    }
+    stash(connection, connection->stash.length, input);
+}
+
 static void on_receive(struct operation *operation, int result, unsigned flags)
 {
     struct connection *connection = CONTAINER_OF(operation, struct connection, receive);
@@ -86,11 +158,7 @@ static void on_receive(struct operation *operation, int result, unsigned flags)
     } else if (result == 0) {
         connection->input_ended = true;
     } else if (connection->state == CONNECTION_OPEN) {
-        if (connection->stash.length == 0) {
-            connection->input_moved_us = front->now_us;
-            take(connection, &input);
-        }
-        stash(connection, connection->stash.length, input);
+        hear(connection, input);
     }
     front_wake(front, connection);
 }
@@ -118,16 +186,21 @@ static void on_answer(struct origin *origin, struct request *request)
     front_wake(connection->front, connection);
 }
 
-struct connection *connection_new(struct front *front, int socket)
+struct connection *connection_new(struct front *front, int socket, struct entry_terms terms)
 {
     struct connection *connection = allocate(sizeof *connection);
     *connection = (struct connection){
         .front = front,
-        .session = {.origin = {on_answer}, .all = &front->sessions},
+        .session = {.origin = {on_answer},
+                    .all = &front->sessions,
+                    .codec.pass.remote = terms.needs_token},
         .socket = socket,
         .receive = {on_receive},
         .send = {on_send},
+        .needs_tls = terms.needs_tls,
+        .stranger_since_us = NEVER,
     };
+    session_renew_pass(&connection->session);
     return connection;
 }
 
@@ -143,13 +216,9 @@ static void collect_replies(struct connection *connection)
             return;
         if (connection->state == CONNECTION_DEAD)
             continue;
-        size_t size = sizeof(struct block) + front->replies.length;
-        struct block *block = allocate(size);
-        *block = (struct block){.length = front->replies.length};
-        text_copy(block->bytes, buffer_text(&front->replies));
-        list_push(&connection->output, &block->link);
-        connection->unsent += size;
-        front->unsent += size;
+        if (connection->tls != NULL)
+            tls_seal(connection->tls, buffer_text(&front->replies), &front->sealed);
+        add_block(connection, connection->tls != NULL ? &front->sealed : &front->replies);
     }
 }
 
@@ -167,6 +236,17 @@ static void work_through_stash(struct connection *connection)
     else if (connection->input_ended && (rest.length == 0 || connection_is_half_sent(connection)))
         connection_finish(connection, STATUS_ERR,
                           rest.length > 0 ? "the input ended in the middle of a request" : NULL);
+}
+
+// Anybody can be a stranger, so one gets little memory and little time.
+static void watch_stranger(struct connection *connection)
+{
+    const struct codec *codec = &connection->session.codec;
+    connection->stranger_since_us =
+        is_stranger(connection) ? min_u64(connection->stranger_since_us, connection->front->now_us)
+                                : NEVER;
+    if (codec->pass.barred && codec->need > STRANGER_REQUEST_MOST)
+        connection_finish(connection, STATUS_NOAUTH, pass_problem(&codec->pass));
 }
 
 static void start_send(struct connection *connection)
@@ -204,6 +284,7 @@ static void bury(struct connection *connection)
         connection->is_waiting)
         return;
     close(connection->socket);
+    tls_free(connection->tls);
     front_forget(connection->front, connection);
     free(connection);
 }
@@ -211,8 +292,15 @@ static void bury(struct connection *connection)
 void connection_advance(struct connection *connection)
 {
     collect_replies(connection);
-    if (connection->state == CONNECTION_OPEN)
+    if (connection->state == CONNECTION_OPEN) {
         work_through_stash(connection);
+        watch_stranger(connection);
+    }
+    if (connection->state == CONNECTION_FINISHING && connection->session.first == NULL &&
+        connection->tls != NULL) {
+        tls_say_goodbye(connection->tls, &connection->front->sealed);
+        add_block(connection, &connection->front->sealed);
+    }
     if (connection->state == CONNECTION_FINISHING && connection->session.first == NULL &&
         connection->output.first == NULL) {
         connection->state = CONNECTION_LINGERING;

@@ -1,8 +1,9 @@
 // One client's socket. One receive and one send are in flight at most. On its core's thread.
 #pragma once
 
-#include "net/ring.h"
+#include "net/listener.h"
 #include "net/session.h"
+#include "net/tls.h"
 
 struct front;
 
@@ -28,6 +29,9 @@ struct connection {
     bool is_receiving;
     bool is_sending;
     bool input_ended;
+    bool has_spoken;
+    bool needs_tls;
+    struct tls *tls; // NULL if it speaks in the clear
     struct operation receive;
     struct operation send;
     struct buffer stash; // input that could not be taken yet
@@ -35,9 +39,10 @@ struct connection {
     size_t unsent;       // what the output holds of memory
     uint64_t input_moved_us;
     uint64_t output_moved_us;
+    uint64_t stranger_since_us; // NEVER once it has shaken hands and logged in, as far as it must
 };
 
-struct connection *connection_new(struct front *front, int socket);
+struct connection *connection_new(struct front *front, int socket, struct entry_terms terms);
 
 // Does all that can be done now, which may be to free the connection.
 void connection_advance(struct connection *connection);

@@ -206,8 +206,10 @@ static struct request *add_request(struct session *session, const struct call *c
                                    size_t bytes, size_t reply_room)
 {
     struct request *request = pool_begin(&session->all->pool, bytes);
-    *request = (struct request){
-        .op = (uint8_t)call->command->op, .given = call->given, .parts = (uint16_t)parts};
+    *request = (struct request){.op = (uint8_t)call->command->op,
+                                .given = call->given,
+                                .parts = (uint16_t)parts,
+                                .totals_only = pass_is_scoped(&session->codec.pass)};
     pool_take(&session->all->pool, request, bytes);
     session_add(session, request, bytes + reply_room);
     return request;

@@ -2,11 +2,13 @@
 
 // Enough for a few thousand pipelined claims: more than a journal batch.
 #define IN_FLIGHT_MOST (2 * MIB)
+#define STRANGER_IN_FLIGHT_MOST (4 * KIB)
 
-#define IDLE_LIMIT_US (30 * US_PER_S) // for a half-sent request, or a reply that is not read
+#define IDLE_LIMIT_US (30 * US_PER_S)     // for a half-sent request, or a reply that is not read
+#define STRANGER_LIMIT_US (10 * US_PER_S) // for the handshake and the login
 #define LINGER_US (2 * US_PER_S)
 #define PATROL_US US_PER_S
-// When memory is short or the daemon is stopping, this stands for all three.
+// When memory is short or the daemon is stopping, this stands for the last two, and for idleness.
 #define HURRY_US (100 * US_PER_MS)
 #define STOP_LIMIT_US (5 * US_PER_S)
 
@@ -40,6 +42,8 @@ void front_close(struct front *front)
     pool_close(&front->sessions.pool);
     buffer_free(&front->sessions.reply);
     buffer_free(&front->replies);
+    buffer_free(&front->unsealed);
+    buffer_free(&front->sealed);
 }
 
 // One of this core's own shards, each in turn, if it has any. Failing that, one that serves (P7).
@@ -58,9 +62,9 @@ static unsigned choose_home(struct front *front)
     return home;
 }
 
-void front_adopt(struct front *front, int socket)
+void front_adopt(struct front *front, int socket, struct entry_terms terms)
 {
-    struct connection *connection = connection_new(front, socket);
+    struct connection *connection = connection_new(front, socket, terms);
     connection->session.home = choose_home(front);
     connection->next = front->connections;
     if (connection->next != NULL)
@@ -110,6 +114,8 @@ size_t front_room_for(struct front *front, struct connection *connection)
     if (connection->is_sending && front->unsent >= front->work_limit / 2)
         return 0;
     size_t own_limit = min_u64(IN_FLIGHT_MOST, front->work_limit / 2);
+    if (connection->session.codec.pass.barred)
+        own_limit = connection->unsent > 0 ? 0 : STRANGER_IN_FLIGHT_MOST;
     if (connection->session.reserved >= own_limit)
         return 0;
     if (work_room(front) == 0)
@@ -173,7 +179,11 @@ static bool patrol(struct front *front)
             connection_kill(each);
         else if (idly_held(each, IDLE_LIMIT_US) > 0)
             evict(each, STATUS_ERR, "the rest of a request did not arrive within 30 seconds");
-        running |= stopping || lingering || idly_held(each, 0) > 0;
+        else if (front->now_us - min_u64(each->stranger_since_us, front->now_us) >=
+                 STRANGER_LIMIT_US)
+            evict(each, STATUS_NOAUTH, "this connection did not log in within 10 seconds");
+        running |=
+            stopping || lingering || each->stranger_since_us != NEVER || idly_held(each, 0) > 0;
     }
     if (output_is_short(front) || stash_is_short(front))
         relieve(front);

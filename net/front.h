@@ -14,6 +14,9 @@ struct front {
     atomic_size_t *census; // of the whole node's connections
     struct sessions sessions;
     struct buffer replies;
+    struct tls_identity *tls; // NULL without a certificate
+    struct buffer unsealed;   // what TLS has just given of the input
+    struct buffer sealed;     // and of the output
     struct connection *connections;
     struct list ready;
     struct list waiting;
@@ -37,7 +40,7 @@ void front_open(struct front *front, struct ring *ring, struct router *router, s
                 atomic_size_t *census);
 void front_close(struct front *front);
 
-void front_adopt(struct front *front, int socket);
+void front_adopt(struct front *front, int socket, struct entry_terms terms);
 
 // Stops reading. `connections` is NULL once all that was in flight has been answered.
 void front_stop(struct front *front);

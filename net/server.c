@@ -4,15 +4,51 @@ enum {
     READERS_PER_CORE = 4 // they mostly wait for the disk
 };
 
+static enum status load_certificate(struct server *server, struct fault *fault)
+{
+    const struct server_settings *settings = &server->settings;
+    if ((settings->tls_cert == NULL) != (settings->tls_key == NULL))
+        return FAIL(fault, STATUS_ERR, "--tls-cert and --tls-key go together; give both");
+    if (settings->tls_cert == NULL)
+        return STATUS_OK;
+    return tls_identity_load(&server->tls, settings->tls_cert, settings->tls_key, fault);
+}
+
+static enum status open_doors(struct server *server, struct fault *fault)
+{
+    const struct server_settings *settings = &server->settings;
+    struct listener *listener = &server->listener;
+    listener->protection = (struct protection){
+        .has_tokens = server->crew.node.charter->tokens->count > 0,
+        .has_tls = settings->tls_cert != NULL,
+        .insecure_no_tokens = settings->insecure_no_tokens,
+        .insecure_no_tls = settings->insecure_no_tls,
+    };
+    if (settings->listen != NULL)
+        TRY(listener_add_tcp(listener, settings->listen, fault));
+    for (unsigned i = 0; i < settings->inherited_count; i++)
+        TRY(listener_add_inherited(listener, settings->inherited[i], fault));
+    if (settings->unix_path != NULL)
+        TRY(listener_add_unix(listener, settings->unix_path, fault));
+    if (listener->door_count == 0)
+        return FAIL(fault, STATUS_ERR, "there is nothing to listen on; give --listen or --unix");
+    return STATUS_OK;
+}
+
 enum status server_open(struct server *server, struct node node, struct server_settings settings,
                         struct fault *fault)
 {
     *server = (struct server){.settings = settings, .crew.node = node};
     struct crew *crew = &server->crew;
     crew->undrained = node.core_count;
-    TRY(listener_open(&server->listener, settings.listen, fault));
-    for (unsigned core = 0; core < node.core_count; core++)
+    if (settings.tls_cert != NULL)
+        tls_identity_open(&server->tls, settings.tls_memory);
+    TRY(load_certificate(server, fault));
+    TRY(open_doors(server, fault));
+    for (unsigned core = 0; core < node.core_count; core++) {
         TRY(reactor_open(crew, core, settings.front_memory, fault));
+        crew->reactors[core]->front.tls = settings.tls_cert != NULL ? &server->tls : NULL;
+    }
     server->listener.crew = crew;
     server->listener.ring = &crew->reactors[0]->ring;
     server->listener.most_connections = settings.most_connections;
@@ -53,6 +89,14 @@ enum status server_start(struct server *server, struct fault *fault)
     return STATUS_OK;
 }
 
+enum status server_reload(struct server *server, struct fault *fault)
+{
+    const struct node *node = &server->crew.node;
+    node->guests[node_steward(node)]->reload_wanted = true;
+    reactor_ring_bell(server->crew.reactors[node_core_of(node, node_steward(node))]);
+    return load_certificate(server, fault);
+}
+
 void server_close(struct server *server)
 {
     struct crew *crew = &server->crew;
@@ -66,4 +110,6 @@ void server_close(struct server *server)
     for (unsigned core = 0; core < LIMIT_CORES && crew->reactors[core] != NULL; core++)
         reactor_close(crew->reactors[core]);
     listener_close(&server->listener);
+    if (server->settings.tls_cert != NULL)
+        tls_identity_close(&server->tls);
 }

@@ -1,5 +1,7 @@
 #include "net/session.h"
 
+#include "net/guard.h"
+
 // The op of a request that only keeps the place of a reply which is already in its bytes.
 enum {
     OP_LITERAL = 0
@@ -87,6 +89,7 @@ void session_take(struct session *session, struct text *input, size_t room)
 {
     struct sessions *all = session->all;
     size_t limit = session->reserved + room;
+    session_renew_pass(session);
     while (input->length > 0 && !session->ended && session->parked == NULL &&
            session->awaited == NULL && session->reserved < limit) {
         enum decoded decoded = codec_decode(&session->codec, input, &all->call, &all->reply);
@@ -94,7 +97,7 @@ void session_take(struct session *session, struct text *input, size_t room)
             return;
         session->codec.need = 0;
         session->ended = decoded == DECODED_LAST_REPLY;
-        if (decoded == DECODED_CALL)
+        if (decoded == DECODED_CALL && guard_admits(&session->codec, &all->call, &all->reply))
             dispatch(session, &all->call);
         if (all->reply.length > 0)
             add_literal(session);

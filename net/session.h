@@ -34,6 +34,11 @@ struct session {
     const struct request *awaited; // from the steward
 };
 
+static inline void session_renew_pass(struct session *session)
+{
+    pass_renew(&session->codec.pass, session->all->router->node->charter->tokens);
+}
+
 // Takes calls off the input until it has reserved `room` more, or no whole one is left.
 void session_take(struct session *session, struct text *input, size_t room);
 

@@ -83,6 +83,8 @@ static void take_request(struct steward *steward)
         steward_start_namespaces(steward);
     } else if (op == OP_EXPORT) {
         steward_start_export(steward);
+    } else if (op == OP_TOKENCREATE || op == OP_TOKENLIST || op == OP_TOKENREVOKE) {
+        steward_start_tokens(steward);
     } else {
         steward->wait = STEWARD_FOR_SURVEY;
         steward->round = director_want_round(&steward->director);
@@ -95,7 +97,11 @@ static bool advance_request(struct steward *steward)
     static const char unwritable[] = "the map cannot be written; the daemon's log names the cause";
     const struct director *director = &steward->director;
     if (steward->request == NULL) {
-        if ((steward->request = list_pop(&steward->guest.inbox)) == NULL)
+        if (steward->guest.reload_wanted && !steward->reloading && !steward->guest.stopping) {
+            steward->guest.reload_wanted = false;
+            steward_start_tokens(steward);
+        }
+        if (steward->reloading || (steward->request = list_pop(&steward->guest.inbox)) == NULL)
             return false;
         take_request(steward);
     } else if (steward->wait == STEWARD_FOR_FLUSH) {
@@ -133,7 +139,8 @@ static uint64_t turn(struct guest *guest, struct instant now)
     while (advance_request(steward))
         continue;
     guest->host->answer(guest->host, &steward->answered);
-    guest->stopped = guest->stopping && steward->request == NULL && !steward->writing_map;
+    guest->stopped =
+        guest->stopping && steward->request == NULL && !steward->reloading && !steward->writing_map;
     if (guest->stopping)
         return NEVER;
     if (now.monotonic_us >= steward->write_map_us)

@@ -18,6 +18,7 @@ enum steward_wait {
     STEWARD_FOR_SCRUBS,
     STEWARD_FOR_COPIES,
     STEWARD_FOR_CATALOG,
+    STEWARD_FOR_TOKENS,
     STEWARD_FOR_FLUSH,
     STEWARD_FOR_PAGE,
 };
@@ -56,6 +57,9 @@ struct steward {
     struct task catalog_task;
     struct catalog *catalog; // as `map`
     struct export_work export;
+    struct task token_task;
+    struct tokens *tokens; // as `map`
+    bool reloading;        // the tokens; no request is taken meanwhile
     struct list answered;
 };
 
@@ -75,6 +79,10 @@ void steward_start_namespaces(struct steward *steward);
 // EXPORT. The settings are the document. The second returns whether the wait has ended.
 void steward_start_export(struct steward *steward);
 bool steward_follow_flush(struct steward *steward);
+
+// TOKENCREATE, TOKENLIST and TOKENREVOKE, whose label is the key. With no request in hand, reads
+// the tokens' file again.
+void steward_start_tokens(struct steward *steward);
 
 // The others, once the shards have been surveyed. START is the hash, SHARD, JOB and the mode are
 // the id, and RATE is the count.

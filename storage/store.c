@@ -2,6 +2,7 @@
 
 #include "storage/catalog_file.h"
 #include "storage/map_file.h"
+#include "storage/token_file.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -115,6 +116,9 @@ enum status store_open(struct store *store, const char *folder, unsigned core_co
         return FAIL(fault, STATUS_DAMAGED,
                     "%s is older than the data beside it; restore the store from a copy",
                     inside(store, IDENTITY).text);
+    struct tokens *tokens;
+    TRY(token_file_read(folder, charter, &tokens, fault));
+    charter->tokens = tokens;
     uint64_t workers = charter->last_worker - charter->first_worker + 1;
     charter->shard_count = (unsigned)max_u64(charter->shard_count, min_u64(core_count, workers));
     return STATUS_OK;
@@ -290,6 +294,7 @@ void store_close(struct store *store)
     if (store->identity.charter.catalog != NULL)
         catalog_free(store->identity.charter.catalog);
     free(store->identity.charter.map);
+    tokens_free(store->identity.charter.tokens);
     if (store->lock >= 0)
         close(store->lock);
 }

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 build=(
     build-essential cmake pkg-config libbenchmark-dev libcmocka-dev libicu-dev libjansson-dev
     libcsv-dev libmimalloc-dev librocksdb-dev liburing-dev libxxhash-dev
-    libinih-dev libsystemd-dev
+    libinih-dev libssl-dev libsystemd-dev
 )
 test=(
     bzip2 e2fsprogs libfaketime mount python3-pytest python3-redis python3-seccomp python3-xxhash

@@ -1,5 +1,6 @@
 #include "net/codec/codec.h"
 
+#include "core/access/rights.h"
 #include "net/codec/binary.h"
 #include "net/codec/frame.h"
 #include "net/codec/report.h"
@@ -34,6 +35,11 @@ static void add_error(const struct request *request, struct buffer *out)
         binary_add_wait(out, start, request->id);
 }
 
+void codec_json(enum dialect dialect, struct buffer *out, struct text json)
+{
+    (dialect == DIALECT_BINARY ? binary_json : resp_bulk)(out, json);
+}
+
 static void add_report(const struct node *node, struct request *first, struct buffer *out)
 {
     bool from_steward = command_by_op(first->op)->route == ROUTE_STEWARD;
@@ -43,8 +49,10 @@ static void add_report(const struct node *node, struct request *first, struct bu
     }
     // A report tells of the shards that failed, and says that it is partial.
     char *report = from_steward ? NULL : report_as_json(node, first);
-    (first->dialect == DIALECT_BINARY ? binary_json : resp_bulk)(
-        out, text_of(from_steward ? first->document : report));
+    const char *whole = from_steward ? first->document : report;
+    char *redacted = first->totals_only ? rights_redact(whole) : NULL;
+    codec_json(first->dialect, out, text_of(first->totals_only ? redacted : whole));
+    free(redacted);
     free(report);
 }
 

@@ -2,6 +2,7 @@
 // The first byte tells which protocol a connection speaks.
 #pragma once
 
+#include "core/access/pass.h"
 #include "core/limits.h"
 #include "core/request.h"
 #include "net/buffer.h"
@@ -36,6 +37,7 @@ struct codec {
     enum dialect dialect;
     bool in_multi;
     size_t need; // after DECODED_NOTHING, the least input that is worth another try
+    struct pass pass;
 };
 
 enum decoded {
@@ -51,6 +53,8 @@ enum decoded codec_decode(struct codec *codec, struct text *input, struct call *
 
 // Adds the reply to a call, whose requests start with `first`.
 void codec_encode(const struct node *node, struct request *first, struct buffer *out);
+
+void codec_json(enum dialect dialect, struct buffer *out, struct text json);
 
 // Adds an error. The message holds no line break.
 PRINTF_LIKE(4)

@@ -58,9 +58,21 @@ static void select_database(const struct talk *talk)
         refuse(talk, "there is only database 0; keep sets of names apart with tenants");
 }
 
-// As a Redis with no password does. ioredis knows this error by its words, and goes on.
+static void turn_away(const struct talk *talk)
+{
+    resp_error(talk->reply, status_word(STATUS_NOAUTH), pass_problem(&talk->codec->pass));
+}
+
+// The password is a token, whatever the user. Where none is needed, it answers as a Redis with no
+// password does; ioredis knows that error by its words, and goes on.
 static bool authenticate(const struct talk *talk, const struct text *words, size_t count)
 {
+    struct pass *pass = &talk->codec->pass;
+    if (pass->barred || pass->token != NULL) {
+        if (!pass_log_in(pass, words[count - 1]))
+            turn_away(talk);
+        return !pass->barred;
+    }
     if (count == 2 && text_equal(words[0], TEXT("default")))
         return true;
     refuse(talk, "AUTH called without any password configured for the default user");
@@ -253,6 +265,10 @@ enum decoded resp_housekeep(struct codec *codec, const struct text *words, size_
         codec->in_multi = !text_is_word(words[0], "EXEC") && !text_is_word(words[0], "DISCARD");
         refuse(&talk, "dibs has no MULTI, and runs nothing from there up to EXEC or DISCARD; use a "
                       "plain pipeline (in redis-py, transaction=False)");
+        return DECODED_REPLY;
+    }
+    if (codec->pass.barred && !text_is_word(words[0], "AUTH") && !text_is_word(words[0], "HELLO")) {
+        turn_away(&talk);
         return DECODED_REPLY;
     }
     for (size_t i = 0; i < COUNT_OF(answers); i++) {

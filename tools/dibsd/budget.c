@@ -6,6 +6,8 @@
 #define FIXED_SIZE (26 * MIB)
 // A shard's journal batch, and what RocksDB needs to write one file.
 #define SHARD_FIXED_SIZE (1 * MIB)
+// OpenSSL's code, and the reactors' buffers for it.
+#define TLS_FIXED_SIZE (5 * MIB)
 #define CACHE_LEAST (2 * MIB)
 #define LIMITER_LEAST (256 * KIB)
 #define FILTER_LEAST (256 * KIB)
@@ -18,6 +20,7 @@ enum {
     FRONTS_PERCENT = 10,
     CONNECTIONS_PERCENT = 1,
     CACHE_PERCENT = 20,
+    TLS_PERCENT = 8, // taken from the cache
 };
 
 // Two arenas, their slots of 4 bytes, and for each entry two words of the sorter's and one of the
@@ -35,12 +38,13 @@ static size_t filter_size(size_t filter)
 }
 
 enum status budget_divide(struct budget *budget, size_t memory, unsigned core_count,
-                          unsigned shard_count, struct fault *fault)
+                          unsigned shard_count, bool has_tls, struct fault *fault)
 {
     size_t least = FIXED_SIZE + CACHE_LEAST + LIMITER_LEAST +
                    CONNECTIONS_LEAST * SERVER_CONNECTION_SIZE + core_count * FRONT_MEMORY_LEAST +
                    shard_count * (SHARD_FIXED_SIZE + tables_size(BOOKS_TABLE_LEAST) +
                                   filter_size(FILTER_LEAST));
+    least += has_tls ? TLS_FIXED_SIZE + TLS_MEMORY_LEAST : 0;
     if (memory < least)
         return FAIL(fault, STATUS_ERR,
                     "--memory must be at least %zuM (reactors: %u, shards: %u); raise it, or "
@@ -60,5 +64,9 @@ enum status budget_divide(struct budget *budget, size_t memory, unsigned core_co
         .connections = CONNECTIONS_LEAST + percent * CONNECTIONS_PERCENT / SERVER_CONNECTION_SIZE,
     };
     budget->store.cache += shard_count * tables_size(table - budget->store.books.table);
+    if (has_tls) {
+        budget->tls = TLS_MEMORY_LEAST + percent * TLS_PERCENT;
+        budget->store.cache -= percent * TLS_PERCENT;
+    }
     return STATUS_OK;
 }

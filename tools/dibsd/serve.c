@@ -73,11 +73,13 @@ static enum status serve_store(struct daemon *daemon, struct fault *fault)
     struct node node = {.charter = &daemon->store.identity.charter,
                         .core_count = options->core_count,
                         .memory = options->memory};
-    TRY(budget_divide(budget, node.memory, node.core_count, node.charter->shard_count, fault));
+    TRY(budget_divide(budget, node.memory, node.core_count, node.charter->shard_count, false,
+                      fault));
     struct server_settings settings = {
         .listen = options_value(options, FLAG_LISTEN, DEFAULT_LISTEN),
         .cpus = options->cpus,
         .front_memory = budget->front,
+        .tls_memory = budget->tls,
         .most_connections = min_u64(budget->connections, files_for_connections(&node)),
     };
     enum status status = server_open(&daemon->server, node, settings, fault);
