@@ -98,7 +98,7 @@ static void table_sort(struct micro *micro, const void *argument)
     open_full_table(&table);
     sorter_open(&sorter, ARENA_SIZE);
     while (micro_next(micro, TABLE_ENTRIES)) {
-        sorter_sort(&sorter, &table);
+        sorter_sort(&sorter, &table, NULL);
         assert(sorter.count == TABLE_ENTRIES);
     }
     sorter_close(&sorter);

@@ -7,7 +7,8 @@ function(dibs_unit name)
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 120)
 endfunction()
 
-foreach(name clients clock command fold fold_oracles ids limiter map record rules text)
+foreach(name clients clock command fold fold_oracles ids limiter map plan record rules
+    territory text)
   dibs_unit(${name})
 endforeach()
 

@@ -33,7 +33,7 @@ static void offload(struct host *host, __attribute__((unused)) enum lane lane, s
 {
     require(rig.job_count < COUNT_OF(rig.jobs));
     task->home = host;
-    rig.jobs[rig.job_count++] = (struct job){task, false};
+    rig.jobs[rig.job_count++] = (struct rig_job){task, false};
 }
 
 static void answer(__attribute__((unused)) struct host *host, struct list *requests)
@@ -51,7 +51,8 @@ static void answer(__attribute__((unused)) struct host *host, struct list *reque
     }
 }
 
-static void send_message(__attribute__((unused)) struct host *host, struct request *message)
+static void send_message(__attribute__((unused)) struct host *host, struct request *message,
+                         __attribute__((unused)) unsigned shard)
 {
     list_push(&rig.outbox, &message->link);
 }
@@ -174,7 +175,7 @@ void rig_end_write(enum write_end end)
 void rig_step_job(void)
 {
     require(rig.job_count > 0);
-    struct job *job = &rig.jobs[random_below(&rig.random, rig.job_count)];
+    struct rig_job *job = &rig.jobs[random_below(&rig.random, rig.job_count)];
     struct task *task = job->task;
     if (job->has_run) {
         *job = rig.jobs[--rig.job_count];

@@ -27,7 +27,7 @@ struct rig {
     struct task *write_task; // NULL unless a write is in flight
     struct journal_write write;
     size_t job_count;
-    struct job {
+    struct rig_job {
         struct task *task;
         bool has_run;
     } jobs[GATE_READS_MOST * 4];

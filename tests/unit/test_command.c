@@ -28,7 +28,8 @@ TEST(a_command_is_routed_by_name_exactly_if_it_takes_one)
         bool takes_name = false;
         for (const enum field *field = command->arguments; *field != FIELD_NONE; field++)
             takes_name |= *field == FIELD_NAME;
-        assert_int_equal(command->route == ROUTE_BY_NAME, takes_name);
+        if (command->route != ROUTE_STEWARD) // which may be asked about a name
+            assert_int_equal(command->route == ROUTE_BY_NAME, takes_name);
         assert_int_equal(command->most_names > 0, takes_name);
     }
 }

@@ -34,7 +34,8 @@ TEST(another_facets_key_sorts_under_the_names_hash)
     char bytes[KEY_MOST];
     struct text key = make_key(holder, 0x0102, TEXT("inc"), TEXT("zoe"), 7);
     assert_text_equal(key_qualify(bytes, key, FACET_RETRY, TEXT("k")),
-                      TEXT("N\xb5\x1f\xa4\x8b\xae\x40\xd7\xd6\2\1\2\3inczoe\0k"));
+                      TEXT("N\xb5\x1f\xa4\x8b\xae\x40\xd7\xd6\2\1\2\3inc"
+                           "\xee\x0c\x5f\xc7\x9b\xd4\xcf\x47\xf9\x89\x08\xa1\x1a\x5d\x21\x6f"));
 }
 
 TEST(records_have_the_bytes_that_existing_stores_hold)

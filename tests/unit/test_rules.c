@@ -3,6 +3,7 @@
 #include "tests/unit/keys.h"
 
 static struct ledger ledger;
+static struct plot plot;
 static struct {
     bool cold;
     size_t length;
@@ -31,7 +32,9 @@ static void write_stored(struct ledger *to, struct text key, struct text value)
 static void start(void)
 {
     memset(&stored, 0, sizeof stored);
-    ledger = (struct ledger){read_stored, write_stored, .now_ms = ID_DEFAULT_EPOCH_MS + 1000};
+    plot = (struct plot){.interval = INTERVAL_ALL};
+    ledger = (struct ledger){read_stored, write_stored, .now_ms = ID_DEFAULT_EPOCH_MS + 1000,
+                             .territory = {1, &plot}};
     id_worker_start(&ledger.ids, &ID_DEFAULT_LAYOUT, 1, 0, 1);
 }
 
@@ -96,7 +99,7 @@ TEST(a_retry_gets_the_same_id_and_is_counted_once) // P3
     start();
     uint64_t id = claim_as("ann", TEXT(""));
     assert_int_equal(claim_as("ann", TEXT("")), id);
-    assert_int_equal(ledger.tally.names, 1);
+    assert_int_equal(plot.tally.names, 1);
     assert_int_equal(stored.writes, 1);
 }
 
@@ -118,7 +121,7 @@ TEST(a_later_claim_has_a_greater_id_and_a_late_release_by_id_spares_it) // P5
     start();
     uint64_t first = claim_as("ann", TEXT(""));
     assert_int_equal(ask(OP_RELEASE, "ann"), STATUS_OK);
-    assert_int_equal(ledger.tally.names + ledger.tally.records + stored.length, 0);
+    assert_int_equal(plot.tally.names + plot.tally.records + stored.length, 0);
     uint64_t second = claim_as("ann", TEXT(""));
     assert_true(second > first);
     for (int late = 1; late >= 0; late--) {

@@ -103,6 +103,10 @@ TEST(a_name_in_another_shards_range_is_not_called_free) // P4
     char key[KEY_MOST];
     struct request *stray = new_request(OP_AVAILABLE, numbered_key(key, UINT64_MAX, 1), "");
     rig_send(stray);
+    assert_ptr_equal(rig_await_message(PHASE_CALL), stray);
+    assert_false(stray->done);
+    stray->hops = 8; // it has been sent on as often as it may be
+    guest_deliver(&rig.shard->guest, stray);
     rig_settle();
     assert_answer(stray, STATUS_TRYAGAIN);
     free(stray);

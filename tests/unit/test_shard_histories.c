@@ -148,7 +148,7 @@ static void check_filter(void)
         struct request *request = rig_request(OP_OWNER, name, "");
         struct text value;
         if (history.beliefs[name].surely_held &&
-            books_find(books, request_key(request), &value) != FOUND_NOT_IN_MEMORY)
+            books_find(books, request_key(request), false, &value) != FOUND_NOT_IN_MEMORY)
             require(value.length > 0); // P1
         free(request);
     }

@@ -110,7 +110,7 @@ static void check_sort(const struct table *table, const struct model *model)
 {
     struct sorter sorter;
     sorter_open(&sorter, ARENA);
-    sorter_sort(&sorter, table);
+    sorter_sort(&sorter, table, NULL);
     size_t changed = 0;
     for (unsigned name = 0; name < NAMES; name++)
         changed += model->names[name].how == CHANGED;
