@@ -41,9 +41,9 @@ stop)
     stop
     exit
     ;;
-"" | --listen* | --cpus* | --memory*) ;;
+"" | --listen* | --http* | --cpus* | --memory*) ;;
 *)
-    echo "usage: $0 [--listen HOST:PORT] [--cpus 0,1] [--memory 1G]" >&2
+    echo "usage: $0 [--listen HOST:PORT] [--http HOST:PORT] [--cpus 0,1] [--memory 1G]" >&2
     echo "       $0 stop" >&2
     exit 2
     ;;

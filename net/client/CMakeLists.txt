@@ -19,4 +19,7 @@ add_library(dibs_client STATIC libdibs.o)
 set_target_properties(dibs_client dibs_client_shared PROPERTIES
   OUTPUT_NAME dibs LINKER_LANGUAGE C PUBLIC_HEADER dibs.h
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-install(TARGETS dibs_client dibs_client_shared)
+set_target_properties(dibs_client PROPERTIES EXPORT_NAME static)
+set_target_properties(dibs_client_shared PROPERTIES EXPORT_NAME dibs)
+install(TARGETS dibs_client dibs_client_shared EXPORT dibs
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -1,5 +1,6 @@
 #include "tools/dibsd/budget.h"
 
+#include "core/names/catalog.h"
 #include "net/server.h"
 
 // Code, ICU's data, stacks, and what RocksDB needs to compact and to hold its files open.
@@ -11,10 +12,13 @@
 #define CACHE_LEAST (2 * MIB)
 #define LIMITER_LEAST (256 * KIB)
 #define FILTER_LEAST (256 * KIB)
+// Every namespace's rules, and the look-alike guard's table. Few stores come near it, so it is the
+// first call on the memory above the least, and no part of that.
+#define CATALOG_SIZE (CATALOG_RULES_MOST + 1 * MIB)
 
 enum {
     CONNECTIONS_LEAST = 12000,
-    // Of the memory above the least. The rest is for the allocator's slack and for compaction.
+    // Of the memory that is left. The rest is for the allocator's slack and for compaction.
     TABLES_PERCENT = 40,
     FILTERS_PERCENT = 16,
     FRONTS_PERCENT = 10,
@@ -51,7 +55,7 @@ enum status budget_divide(struct budget *budget, size_t memory, unsigned core_co
                     "name fewer --cpus",
                     round_up(least, MIB) / MIB, core_count, shard_count);
 
-    size_t percent = (memory - least) / 100;
+    size_t percent = (memory - min_u64(memory, least + CATALOG_SIZE)) / 100;
     size_t table = BOOKS_TABLE_LEAST + percent * TABLES_PERCENT / shard_count /
                                            tables_size(JOURNAL_BLOCK) * JOURNAL_BLOCK;
     size_t filter =

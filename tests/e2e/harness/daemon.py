@@ -84,7 +84,6 @@ class Daemon:
 
     def launch(self, *flags: str) -> None:
         """Starts the daemon, and does not wait for it. The flags override the usual ones."""
-        assert self.process is None, "the daemon is running already"
         budget = self.budget()
         command = [
             *(str(self.dibsd), "serve", "--data", str(self.data), "--listen", "127.0.0.1:0"),
@@ -92,6 +91,11 @@ class Daemon:
             *(("--memory", budget) if budget else ()),
             *flags,
         ]
+        self.spawn(*command)
+
+    def spawn(self, *command: str | Path) -> None:
+        """Starts a whole command line that is, or turns into, the daemon."""
+        assert self.process is None, "the daemon is running already"
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.options
@@ -112,6 +116,9 @@ class Daemon:
 
     def start(self, port: int = 0) -> None:
         self.launch("--listen", f"127.0.0.1:{port}")
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
         self.port = int(wait_until(self.ready_line, "the daemon to serve")[1])
 
     def ready_line(self) -> re.Match[str] | None:
