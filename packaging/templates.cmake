@@ -1,5 +1,6 @@
 # Part of the install script, since `cmake --install --prefix` can choose the prefix that late.
-# Templates may use @prefix@, @bindir@, @libdir@, @includedir@, @config@ and @version@.
+# Templates may use @prefix@, @bindir@, @libdir@, @includedir@, @sysconfdir@, @config@ and
+# @version@.
 
 cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX NORMALIZE OUTPUT_VARIABLE prefix)
 string(REGEX REPLACE "(.)/$" "\\1" prefix "${prefix}")

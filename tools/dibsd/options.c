@@ -1,5 +1,7 @@
 #include "tools/dibsd/options.h"
 
+#include "core/address.h"
+
 #include <getopt.h>
 #include <inttypes.h>
 #include <sched.h>
@@ -82,6 +84,19 @@ static size_t parse_memory(const struct options *options)
                                                                          << (48 - 10 * power))
                     return number << 10 * power;
     refuse(options, FLAG_MEMORY, "needs a whole number with K, M, G or T, such as 512M or 4G");
+}
+
+const char *options_address(const struct options *options, enum flag flag, const char *fallback)
+{
+    const char *address = options_value(options, flag, fallback);
+    return address == NULL || text_is_word(text_of(address), "OFF") ? NULL : address;
+}
+
+static void check_address(const struct options *options, enum flag flag)
+{
+    const char *address = options_address(options, flag, NULL);
+    if (address != NULL && !address_parse(&(struct address){0}, address))
+        refuse(options, flag, "needs HOST:PORT, such as " DEFAULT_LISTEN ", or off");
 }
 
 static void parse_id_layout(struct options *options, uint64_t now_ms)
@@ -169,7 +184,7 @@ static void read_command_line(struct options *options, int argc, char **argv)
         USAGE_ERROR("'%s' belongs to no option; see dibsd %s --help",
                     text_excerpt(text_of(argv[optind + 1]), word), name);
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-        if (options->settings[flag].value != NULL && !verb_takes(verb, flag))
+        if (options_have(options, flag) && !verb_takes(verb, flag))
             USAGE_ERROR("%s takes no --%s; see dibsd %s --help", name, flag_table[flag].name, name);
     options->verb = verb;
 }
@@ -181,7 +196,7 @@ static void read_config(struct options *options, const char *path)
     if (config_read(&options->config, path, &fault) != STATUS_OK)
         USAGE_ERROR("%s", fault.text);
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-        if (options->settings[flag].value == NULL && verb_takes(options->verb, flag))
+        if (!options_have(options, flag) && verb_takes(options->verb, flag))
             options->settings[flag] = options->config.settings[flag];
 }
 
@@ -189,7 +204,7 @@ void options_parse(struct options *options, int argc, char **argv, uint64_t now_
 {
     *options = (struct options){0};
     read_command_line(options, argc, argv);
-    if (options->settings[FLAG_CONFIG].value != NULL)
+    if (options_have(options, FLAG_CONFIG))
         read_config(options, options->settings[FLAG_CONFIG].value);
     options->data = options_value(options, FLAG_DATA, NULL);
     if (options->data == NULL)
@@ -200,5 +215,7 @@ void options_parse(struct options *options, int argc, char **argv, uint64_t now_
     } else if (options->verb == VERB_SERVE) {
         options->memory = parse_memory(options);
         parse_cpus(options);
+        check_address(options, FLAG_LISTEN);
+        check_address(options, FLAG_HTTP);
     }
 }

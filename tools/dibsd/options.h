@@ -18,9 +18,17 @@ struct options {
 
 void options_parse(struct options *options, int argc, char **argv, uint64_t now_ms);
 
+static inline bool options_have(const struct options *options, enum flag flag)
+{
+    return options->settings[flag].value != NULL;
+}
+
+// An address to listen on, or NULL if it is "off".
+const char *options_address(const struct options *options, enum flag flag, const char *fallback);
+
 // A flag's value, which is "" for a switch that is on, or else `fallback`.
 static inline const char *options_value(const struct options *options, enum flag flag,
                                         const char *fallback)
 {
-    return options->settings[flag].value ? options->settings[flag].value : fallback;
+    return options_have(options, flag) ? options->settings[flag].value : fallback;
 }

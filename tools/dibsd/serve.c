@@ -6,6 +6,7 @@
 #include "tools/dibsd/service.h"
 
 #include <sys/resource.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum {
@@ -18,6 +19,7 @@ struct daemon {
     struct service service;
     struct store store;
     struct budget budget;
+    int inherited[LISTENER_DOORS_MOST];
     struct server server;
 };
 
@@ -66,6 +68,25 @@ static enum status run(struct daemon *daemon, struct fault *fault)
     return STATUS_OK;
 }
 
+// The service manager's sockets take the place of --listen and --unix.
+static enum status choose_sockets(struct daemon *daemon, struct server_settings *settings,
+                                  struct fault *fault)
+{
+    int count = sd_listen_fds(true);
+    if (count < 0 || count > LISTENER_DOORS_MOST)
+        return FAIL(fault, STATUS_ERR, "LISTEN_FDS must count at most %d open sockets",
+                    LISTENER_DOORS_MOST);
+    for (int i = 0; i < count; i++)
+        daemon->inherited[i] = SD_LISTEN_FDS_START + i;
+    settings->inherited = daemon->inherited;
+    settings->inherited_count = (unsigned)count;
+    if (count == 0) {
+        settings->listen = options_address(daemon->options, FLAG_LISTEN, DEFAULT_LISTEN);
+        settings->unix_path = options_value(daemon->options, FLAG_UNIX, NULL);
+    }
+    return STATUS_OK;
+}
+
 static enum status serve_store(struct daemon *daemon, struct fault *fault)
 {
     const struct options *options = daemon->options;
@@ -73,15 +94,19 @@ static enum status serve_store(struct daemon *daemon, struct fault *fault)
     struct node node = {.charter = &daemon->store.identity.charter,
                         .core_count = options->core_count,
                         .memory = options->memory};
-    TRY(budget_divide(budget, node.memory, node.core_count, node.charter->shard_count, false,
-                      fault));
+    TRY(budget_divide(budget, node.memory, node.core_count, node.charter->shard_count,
+                      options_have(options, FLAG_TLS_CERT), fault));
     struct server_settings settings = {
-        .listen = options_value(options, FLAG_LISTEN, DEFAULT_LISTEN),
+        .tls_cert = options_value(options, FLAG_TLS_CERT, NULL),
+        .tls_key = options_value(options, FLAG_TLS_KEY, NULL),
+        .tls_memory = budget->tls,
+        .insecure_no_tls = options_have(options, FLAG_INSECURE_NO_TLS),
+        .insecure_no_tokens = options_have(options, FLAG_INSECURE_NO_TOKENS),
         .cpus = options->cpus,
         .front_memory = budget->front,
-        .tls_memory = budget->tls,
         .most_connections = min_u64(budget->connections, files_for_connections(&node)),
     };
+    TRY(choose_sockets(daemon, &settings, fault));
     enum status status = server_open(&daemon->server, node, settings, fault);
     if (status == STATUS_OK)
         status = run(daemon, fault);
@@ -89,10 +114,16 @@ static enum status serve_store(struct daemon *daemon, struct fault *fault)
     return status;
 }
 
+static enum status reload(struct service *service, struct fault *fault)
+{
+    struct daemon *daemon = CONTAINER_OF(service, struct daemon, service);
+    return server_reload(&daemon->server, fault);
+}
+
 enum status serve(const struct options *options, struct fault *fault)
 {
     struct daemon daemon = {.options = options};
-    service_open(&daemon.service);
+    service_open(&daemon.service, reload);
     TRY(keep_to_cpus(options, fault));
     enum status status = store_open(&daemon.store, options->data, options->core_count, fault);
     if (status == STATUS_OK)

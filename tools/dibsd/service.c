@@ -13,9 +13,10 @@ enum {
     BEATS_UNTIL_STALLED = 2,
 };
 
-void service_open(struct service *service)
+void service_open(struct service *service, service_reload *reload)
 {
-    *service = (struct service){.beat_us = getenv("NOTIFY_SOCKET") ? BEAT_MOST_US : NEVER};
+    *service = (struct service){.reload = reload,
+                                .beat_us = getenv("NOTIFY_SOCKET") ? BEAT_MOST_US : NEVER};
     uint64_t watchdog_us;
     service->watched = sd_watchdog_enabled(false, &watchdog_us) > 0;
     if (service->watched)
@@ -70,11 +71,11 @@ static void beat(struct service *service)
         (void)sd_notify(false, "WATCHDOG=1");
 }
 
-static void reload(struct service *service)
+static void run_reload(struct service *service)
 {
     (void)sd_notify(false, "RELOADING=1");
     struct fault fault;
-    if (service->reload == NULL || service->reload(service, &fault) == STATUS_OK)
+    if (service->reload(service, &fault) == STATUS_OK)
         log_line(LOG_INFO, "reloaded");
     else
         log_line(LOG_ERR, "cannot reload, and keeps what it had: %s", fault.text);
@@ -97,7 +98,7 @@ void service_run(struct service *service, struct server *server)
     uint64_t beat_at_us = service->beat_us == NEVER ? NEVER : 0;
     for (int received = 0; received != SIGTERM && received != SIGINT;) {
         if (received == SIGHUP)
-            reload(service);
+            run_reload(service);
         if (instant_now().monotonic_us >= beat_at_us) {
             beat(service);
             beat_at_us = instant_now().monotonic_us + service->beat_us;

@@ -6,11 +6,15 @@
 
 #include <signal.h>
 
+struct service;
+
+// For SIGHUP. What it fails to load stays as it was.
+typedef enum status service_reload(struct service *service, struct fault *fault);
+
 struct service {
     sigset_t signals;
     struct server *server;
-    // For SIGHUP. What it fails to load stays as it was.
-    enum status (*reload)(struct service *service, struct fault *fault);
+    service_reload *reload;
     struct pulse pulse;
     uint64_t beat_us; // NEVER if no service manager listens
     bool watched;     // by a watchdog
@@ -20,7 +24,7 @@ struct service {
 
 // Before any thread is made, so that signals reach only service_run. The service must outlast the
 // server's threads.
-void service_open(struct service *service);
+void service_open(struct service *service, service_reload *reload);
 
 // Shows a line in `systemctl status`.
 PRINTF_LIKE(2) void service_tell(struct service *service, const char *format, ...);
