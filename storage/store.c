@@ -99,10 +99,16 @@ enum status store_init(const char *folder, const struct charter *wanted, uint64_
     return status;
 }
 
+static bool weigh(struct scales *scales, struct store_report *report)
+{
+    return db_weigh(CONTAINER_OF(scales, struct store, scales)->db, report);
+}
+
 enum status store_open(struct store *store, const char *folder, unsigned core_count,
                        struct fault *fault)
 {
     TRY(begin(store, folder, fault));
+    store->scales.weigh = weigh;
     if (!has(store, IDENTITY))
         return FAIL(fault, STATUS_ERR,
                     "there is no dibs store in %s; check --data and that its disk is mounted, or "

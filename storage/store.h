@@ -10,6 +10,7 @@ struct store {
     int lock;
     struct identity identity;
     struct db *db;
+    struct scales scales; // any helper may use it, once the store has started
     struct limiter *limiter;
     struct steward steward;
     struct shard *shards[LIMIT_CORES];

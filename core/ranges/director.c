@@ -104,10 +104,24 @@ bool director_cancel(struct director *director)
     return stops_move || stops_job;
 }
 
+// A shard that recovers counts its claims from 0 again, so only a rise is added.
+static void count_move(struct move_totals *totals, struct move_report before,
+                       const struct move_report *now, enum move_end end)
+{
+    if (before.move.epoch != now->move.epoch)
+        before = (struct move_report){0};
+    totals->source_claims += now->source_claims - min_u64(before.source_claims, now->source_claims);
+    totals->target_claims += now->target_claims - min_u64(before.target_claims, now->target_claims);
+    totals->done += end == MOVE_WAS_DONE;
+    totals->aborted += end == MOVE_WAS_ABORTED;
+}
+
 static void follow_move(struct director *director, struct map *map)
 {
     const struct survey *source = round_survey(&director->latest, map->move.from);
+    struct move_report before = director->move;
     enum move_end end = move_follow(map, &director->latest, &director->move);
+    count_move(&director->move_totals, before, &director->move, end);
     director->hot_windows = 0;
     struct job *job = first_job(director, false);
     if (job != NULL && end == MOVE_WAS_DOUBTED)
@@ -188,6 +202,7 @@ static void follow_audit(struct director *director, struct map *map)
         map_add_quarantine(map, audit.findings[i]);
     director->verdict = audit;
     director->has_verdict = true;
+    director->verdict_us = director->now_us;
     director->audit_id = 0;
     director->next_audit_us = director->now_us + AUDIT_PAUSE_US;
 }

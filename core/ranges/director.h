@@ -54,6 +54,14 @@ enum {
     JOBS_KEPT = 32
 };
 
+// Since the start.
+struct move_totals {
+    uint64_t done;
+    uint64_t aborted;
+    uint64_t source_claims;
+    uint64_t target_claims;
+};
+
 struct director {
     const struct charter *charter;
     struct courier *courier;
@@ -78,6 +86,7 @@ struct director {
     uint64_t last_job;
     struct job jobs[JOBS_KEPT];
     struct move_report move;
+    struct move_totals move_totals;
     unsigned hot_windows;
     uint64_t next_spread_us;
 
@@ -85,6 +94,7 @@ struct director {
     bool gently;       // no job is waiting for it
     uint64_t next_audit_us;
     bool has_verdict;
+    uint64_t verdict_us;
     struct audit verdict;
 };
 

@@ -6,6 +6,7 @@
 #include "core/base.h"
 #include "core/interval.h"
 #include "core/limits.h"
+#include "core/text.h"
 
 // It reaches to the start of the next range, or to the last hash.
 struct range {
@@ -53,6 +54,11 @@ struct closure {
     bool everywhere;
     bool spaces[LIMIT_NAMESPACES]; // by number
 };
+
+static inline bool closure_is_in_force(const struct closure *closure)
+{
+    return closure->everywhere || memchr(closure->spaces, true, sizeof closure->spaces) != NULL;
+}
 
 static inline bool closure_has(const struct closure *closure, uint16_t space)
 {

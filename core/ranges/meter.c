@@ -2,13 +2,33 @@
 
 #include <stdlib.h>
 
+static void add(struct meter *total, const struct meter *meter, int sign)
+{
+    total->requests += (uint64_t)sign * meter->requests;
+    total->refusals += (uint64_t)sign * meter->refusals;
+    total->errors += (uint64_t)sign * meter->errors;
+    total->failures += (uint64_t)sign * meter->failures;
+    total->latency_us += (uint64_t)sign * meter->latency_us;
+    for (size_t i = 0; i < METER_BUCKETS; i++)
+        total->latencies[i] += (uint64_t)sign * meter->latencies[i];
+}
+
 void meter_add(struct meter *total, const struct meter *meter)
 {
-    total->requests += meter->requests;
-    total->refusals += meter->refusals;
-    total->errors += meter->errors;
-    for (size_t i = 0; i < METER_BUCKETS; i++)
-        total->latencies[i] += meter->latencies[i];
+    add(total, meter, 1);
+}
+
+void meter_subtract(struct meter *total, const struct meter *earlier)
+{
+    add(total, earlier, -1);
+}
+
+uint64_t meter_count_below(const struct meter *meter, unsigned power)
+{
+    uint64_t count = 0;
+    for (unsigned i = 0; i < 2 * power; i++)
+        count += meter->latencies[i];
+    return count;
 }
 
 uint64_t meter_latency_us(const struct meter *meter, double share)

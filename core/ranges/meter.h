@@ -1,4 +1,4 @@
-// What a shard has been asked in one window of time. On the shard's thread.
+// What a shard has been asked over some time. On the shard's thread.
 #pragma once
 
 #include "core/request.h"
@@ -13,19 +13,29 @@ struct meter {
     uint64_t requests;
     uint64_t refusals;
     uint64_t errors;
-    uint32_t latencies[METER_BUCKETS];
+    uint64_t failures; // the errors that are the daemon's doing, and not the request's
+    uint64_t latency_us;
+    uint64_t latencies[METER_BUCKETS];
 };
 
 static inline void meter_note(struct meter *meter, enum status status, uint32_t latency_us)
 {
     meter->requests++;
-    meter->refusals += status == STATUS_NO;
-    meter->errors += status > STATUS_NO;
+    if (status != STATUS_OK) {
+        meter->refusals += status == STATUS_NO;
+        meter->errors += status > STATUS_NO;
+        meter->failures += status == STATUS_TRYAGAIN || status == STATUS_UNAVAILABLE;
+    }
+    meter->latency_us += latency_us;
     unsigned top = 31 - (unsigned)__builtin_clz(latency_us | 2);
     meter->latencies[min_u64(2 * top + (latency_us >> (top - 1) & 1), METER_BUCKETS - 1)]++;
 }
 
 void meter_add(struct meter *total, const struct meter *meter);
+// Takes off an earlier reading of the same meter.
+void meter_subtract(struct meter *total, const struct meter *earlier);
+// How many requests took less than 2 to that power of microseconds. The power is 2 to 23.
+uint64_t meter_count_below(const struct meter *meter, unsigned power);
 // The middle of the bucket that holds that share of the requests. 0 if there were none.
 uint64_t meter_latency_us(const struct meter *meter, double share);
 

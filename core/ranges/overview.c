@@ -160,14 +160,30 @@ json_t *overview_of_job(const struct job *job)
     // clang-format on
 }
 
+static json_t *totals_to_json(const struct move_totals *totals)
+{
+    // clang-format off
+    return json_pack("{s:I, s:I, s:I, s:I}", "done", count_of(totals->done),
+                     "aborted", count_of(totals->aborted),
+                     "source_claims", count_of(totals->source_claims),
+                     "target_claims", count_of(totals->target_claims));
+    // clang-format on
+}
+
 json_t *overview_of_jobs(const struct director *director)
 {
     json_t *jobs = json_array();
     for (uint64_t id = director->last_job - min_u64(director->last_job, JOBS_KEPT) + 1;
          id <= director->last_job; id++)
         json_array_append_new(jobs, overview_of_job(director_job(director, id)));
-    return json_pack("{s:o, s:o}", "jobs", jobs, "audit",
-                     director->has_verdict ? audit_to_json(&director->verdict) : json_null());
+    json_t *json = json_pack("{s:o, s:o, s:n}", "jobs", jobs, "moves",
+                             totals_to_json(&director->move_totals), "audit");
+    if (director->has_verdict) {
+        uint64_t age_ms = (director->now_us - director->verdict_us) / US_PER_MS;
+        json_object_set_new(json, "audit", audit_to_json(&director->verdict));
+        json_object_set_new(json, "audit_age_ms", json_integer(count_of(age_ms)));
+    }
+    return json;
 }
 
 json_t *overview_of_rebalance(const struct director *director)

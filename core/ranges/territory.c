@@ -26,6 +26,26 @@ struct tally territory_tally(const struct territory *territory)
     return tally;
 }
 
+struct meter territory_meter(const struct territory *territory)
+{
+    struct meter meter = territory->past;
+    for (size_t i = 0; i < territory->count; i++)
+        meter_add(&meter, &territory->plots[i].meter);
+    return meter;
+}
+
+static void move_readings(struct meter *from, struct meter *to)
+{
+    meter_add(to, from);
+    *from = (struct meter){0};
+}
+
+void territory_close_window(struct territory *territory)
+{
+    for (size_t i = 0; i < territory->count; i++)
+        move_readings(&territory->plots[i].meter, &territory->past);
+}
+
 void plot_encode(const struct plot *plot, char key[PLOT_KEY_SIZE], char value[PLOT_VALUE_SIZE])
 {
     key[0] = KEY_PLOT;
@@ -58,8 +78,9 @@ void territory_restore(struct territory *territory, struct text key, struct text
 
 void territory_clear(struct territory *territory)
 {
+    territory_close_window(territory);
     free(territory->plots);
-    *territory = (struct territory){.version = territory->version + 1};
+    *territory = (struct territory){.version = territory->version + 1, .past = territory->past};
 }
 
 static void write_plot(struct ledger *ledger, const struct plot *plot, size_t length)
@@ -92,6 +113,7 @@ void territory_remove(struct ledger *ledger, struct plot *plot)
 {
     struct territory *territory = &ledger->territory;
     write_plot(ledger, plot, 0);
+    move_readings(&plot->meter, &territory->past);
     memmove(plot, plot + 1, (size_t)(territory->plots + --territory->count - plot) * sizeof *plot);
     territory->version++;
 }
@@ -110,7 +132,7 @@ static void join(struct ledger *ledger, struct plot *plot)
     plot->interval.last = plot[1].interval.last;
     plot->uncounted |= plot[1].uncounted;
     tally_add(&plot->tally, plot[1].tally, 1);
-    meter_add(&plot->meter, &plot[1].meter);
+    move_readings(&plot[1].meter, &plot->meter);
     territory_store(ledger, plot);
     territory_remove(ledger, plot + 1);
 }

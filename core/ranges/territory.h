@@ -42,6 +42,7 @@ struct territory {
     size_t count;
     struct plot *plots; // rising
     uint64_t version;   // rises whenever a plot comes or goes
+    struct meter past;  // all that the shard was asked, but for what is on the plots' meters
 };
 
 // The first plot that ends at or after the hash, which may be the one past the last.
@@ -64,6 +65,11 @@ static inline struct plot *territory_find(const struct territory *territory, uin
 
 bool territory_meets(const struct territory *territory, struct interval interval);
 struct tally territory_tally(const struct territory *territory);
+
+// All that the shard has been asked since the start. No count of it ever falls.
+struct meter territory_meter(const struct territory *territory);
+// Starts the plots' meters afresh.
+void territory_close_window(struct territory *territory);
 
 void plot_encode(const struct plot *plot, char key[PLOT_KEY_SIZE], char value[PLOT_VALUE_SIZE]);
 void territory_restore(struct territory *territory, struct text key, struct text value);

@@ -45,6 +45,8 @@ static void add_to_total(struct shard_report *total, const struct shard_report *
     total->endings.confirmed += report->endings.confirmed;
     total->endings.expired += report->endings.expired;
     total->endings.cancelled += report->endings.cancelled;
+    total->serving &= report->serving;
+    total->closed |= report->closed;
     total->sagas += report->sagas;
     total->holds += report->holds;
     total->oldest_unswept_ms = max_u64(total->oldest_unswept_ms, report->oldest_unswept_ms);
@@ -65,13 +67,10 @@ static bool has_taken(const struct side *side, uint64_t epoch)
 
 // Shards report at different moments, so a range that changed hands between two is counted by both,
 // or by neither.
-static void count_moves_once(struct tally *total, struct request *first)
+static void count_moves_once(struct tally *total, const struct shard_report *const *reports,
+                             unsigned count)
 {
-    const struct shard_report *reports[LIMIT_CORES];
-    struct request *request = first;
-    for (unsigned shard = 0; shard < first->parts; shard++, request = request->next_reply)
-        reports[shard] = request_report(request);
-    for (unsigned shard = 0; shard < first->parts; shard++) {
+    for (unsigned shard = 0; shard < count; shard++) {
         const struct side *out = &reports[shard]->departure;
         const struct side *in = &reports[shard]->arrival;
         if (has_given(out, out->epoch) && reports[out->peer]->serving &&
@@ -83,16 +82,27 @@ static void count_moves_once(struct tally *total, struct request *first)
     }
 }
 
+void report_sum(struct shard_report *total, const struct charter *charter,
+                const struct shard_report *const *reports)
+{
+    *total = (struct shard_report){.serving = true, .clock_ms = charter->ids.epoch_ms};
+    for (unsigned shard = 0; shard < charter->shard_count; shard++)
+        add_to_total(total, reports[shard]);
+    count_moves_once(&total->tally, reports, charter->shard_count);
+}
+
 static json_t *status_to_json(const struct node *node, struct request *first)
 {
-    struct shard_report total = {.clock_ms = node->charter->ids.epoch_ms};
+    const struct shard_report *reports[LIMIT_CORES];
     json_t *shards = json_array();
     struct request *request = first;
-    for (unsigned shard = 0; shard < first->parts; shard++, request = request->next_reply) {
-        json_array_append_new(shards, shard_to_json(node, shard, request_report(request)));
-        add_to_total(&total, request_report(request));
+    for (unsigned shard = 0; shard < node->charter->shard_count;
+         shard++, request = request->next_reply) {
+        reports[shard] = request_report(request);
+        json_array_append_new(shards, shard_to_json(node, shard, reports[shard]));
     }
-    count_moves_once(&total.tally, first);
+    struct shard_report total;
+    report_sum(&total, node->charter, reports);
     // clang-format off
     return json_pack(
         "{s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:I, s:i, s:I, s:o, s:{s:I, s:I}, s:o}",

@@ -294,6 +294,39 @@ void db_drop_snapshot(struct db *db, unsigned shard)
     replace_snapshot(db, shard, false);
 }
 
+// RocksDB gives this one only as text.
+static uint64_t backlog_of(struct db *db, rocksdb_column_family_handle_t *family)
+{
+    uint64_t files;
+    char *number = rocksdb_property_value_cf(db->rocks, family, "rocksdb.num-files-at-level0");
+    if (number == NULL || !text_to_number(text_of(number), &files))
+        files = 0;
+    rocksdb_free(number);
+    return files;
+}
+
+bool db_weigh(struct db *db, struct store_report *report)
+{
+    struct statvfs disk;
+    if (statvfs(db->folder.text, &disk) != 0)
+        return false;
+    report->disk_size = (uint64_t)disk.f_blocks * disk.f_frsize;
+    report->disk_free = (uint64_t)disk.f_bavail * disk.f_frsize;
+    char *error = NULL;
+    bool is_open = enter(db, 0, &error) != NULL;
+    if (is_open)
+        rocksdb_property_int(db->rocks, "rocksdb.num-running-compactions", &report->compactions);
+    for (unsigned shard = 0; is_open && shard < db->shard_count; shard++) {
+        rocksdb_column_family_handle_t *family = db->families[shard + 1];
+        report->families[shard].backlog = backlog_of(db, family);
+        rocksdb_property_int_cf(db->rocks, family, "rocksdb.live-sst-files-size",
+                                &report->families[shard].bytes);
+    }
+    leave(db);
+    free(error);
+    return is_open;
+}
+
 bool db_is_behind(struct db *db, unsigned shard)
 {
     char *error = NULL;
@@ -301,10 +334,7 @@ bool db_is_behind(struct db *db, unsigned shard)
     uint64_t failures = 0;
     rocksdb_column_family_handle_t *family = enter(db, shard, &error);
     if (family != NULL) {
-        char *number = rocksdb_property_value_cf(db->rocks, family, "rocksdb.num-files-at-level0");
-        if (number == NULL || !text_to_number(text_of(number), &files))
-            files = 0;
-        rocksdb_free(number);
+        files = backlog_of(db, family);
         // Those of every family are counted in the default one.
         rocksdb_property_int_cf(db->rocks, db->families[0], "rocksdb.background-errors", &failures);
     }

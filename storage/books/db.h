@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/interval.h"
+#include "core/report.h"
 #include "core/status.h"
 #include "core/text.h"
 
@@ -45,6 +46,9 @@ enum db_view {
 MUST_CHECK enum status db_scan_names(struct db *db, unsigned shard, enum db_view view,
                                      struct interval interval, db_visitor *visit, void *context,
                                      struct fault *fault);
+
+// False if the database or its disk cannot be asked.
+MUST_CHECK bool db_weigh(struct db *db, struct store_report *report);
 
 // Whether so many files await compaction that no more should be added yet.
 bool db_is_behind(struct db *db, unsigned shard);

@@ -125,13 +125,12 @@ static void answer_survey(struct port *port, struct survey *survey)
     survey->arrival = desk->handover.arrival.side;
     census_answer(&port->census, survey);
     upkeep_answer(&port->upkeep, survey);
-    for (size_t i = 0; i < survey->plot_count; i++) {
+    for (size_t i = 0; i < survey->plot_count; i++)
         survey->plots[i] = territory->plots[i];
-        if (survey->closes_window)
-            territory->plots[i].meter = (struct meter){0};
-    }
-    if (survey->closes_window)
+    if (survey->closes_window) {
+        territory_close_window(territory);
         samples_close_window(&port->samples, survey_samples(survey));
+    }
 }
 
 static bool can_take(const struct desk *desk, const struct request *message, bool takes_cargo)
@@ -193,15 +192,17 @@ void port_note_freeze(struct port *port)
 
 void port_meter(struct port *port, const struct list *answered)
 {
-    const struct desk *desk = port->desk;
+    struct territory *territory = &port->desk->ledger.territory;
+    uint32_t now_us = (uint32_t)port->desk->handover.now_us;
     for (const struct link *link = answered->first; link != NULL; link = link->next) {
         const struct request *request = CONTAINER_OF(link, struct request, link);
-        struct plot *plot = territory_find(&desk->ledger.territory, request->hash);
-        if (plot == NULL || request->phase != PHASE_CALL || request->key_length == 0)
+        bool has_name = request->key_length > 0;
+        if (request->phase != PHASE_CALL || (!has_name && request->op != OP_NEXTID))
             continue;
-        meter_note(&plot->meter, request->status,
-                   (uint32_t)max_u64((uint32_t)desk->handover.now_us, request->sent_us) -
-                       request->sent_us);
-        samples_note(&port->samples, request);
+        struct plot *plot = has_name ? territory_find(territory, request->hash) : NULL;
+        meter_note(plot != NULL ? &plot->meter : &territory->past, request->status,
+                   (uint32_t)max_u64(now_us, request->sent_us) - request->sent_us);
+        if (plot != NULL)
+            samples_note(&port->samples, request);
     }
 }

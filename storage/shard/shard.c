@@ -2,7 +2,6 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
-#include "core/report.h"
 
 #include <err.h>
 #include <errno.h>
@@ -69,6 +68,7 @@ static void finish_write(struct task *task)
         list_append(&shard->desk.answered, &shard->writing);
         return;
     }
+    shard->journal_use.failures++;
     struct fault fault;
     errno = task->result < 0 ? -task->result : EIO;
     fault_describe(&fault, "cannot write %s: %m; check the disk",
@@ -86,6 +86,8 @@ static void start_write(struct shard *shard)
                                 ledger->endings};
     struct journal_write write = books_append(&shard->books, &progress);
     shard->write_length = write.length;
+    shard->journal_use.writes++;
+    shard->journal_use.bytes += write.length;
     shard->writing = list_take(&shard->desk.pending);
     shard->last_write_us = shard->now.monotonic_us;
     shard->guest.host->write(shard->guest.host, write.file, write.bytes, write.length, write.offset,
@@ -217,6 +219,10 @@ static void answer_for_shard(struct shard *shard, struct request *request)
         .worker = shard->charter->first_worker + shard->number,
         .spills = shard->spills,
         .cold_reads = desk->gates.reads,
+        .chore_failing = shard->chore_failing,
+        .closed = closure_is_in_force(&desk->map->closed),
+        .meter = territory_meter(&desk->ledger.territory),
+        .journal = shard->journal_use,
         .problem = shard->problem,
     };
     if (!report->serving) {
@@ -350,6 +356,8 @@ static uint64_t serve(struct shard *shard)
 static uint64_t turn(struct guest *guest, struct instant now)
 {
     struct shard *shard = CONTAINER_OF(guest, struct shard, guest);
+    if (shard->was_writing)
+        shard->journal_use.busy_us += now.monotonic_us - shard->now.monotonic_us;
     shard->now = now;
     shard->desk.map = shard->charter->map;
     shard->desk.ledger.closed = &shard->desk.map->closed;
@@ -362,6 +370,7 @@ static uint64_t turn(struct guest *guest, struct instant now)
         work(shard);
     }
     wake_us = min_u64(wake_us, start_chore(shard));
+    shard->was_writing = shard->write_length > 0;
     port_meter(&shard->port, &shard->desk.answered);
     guest->host->answer(guest->host, &shard->desk.answered);
     guest->stopped = guest->stopping && shard->write_length == 0 && shard->chore == CHORE_NONE &&

@@ -2,6 +2,7 @@
 // keeps its chores going. One core runs it, through its guest, and no other thread touches it.
 #pragma once
 
+#include "core/report.h"
 #include "storage/shard/port.h"
 
 enum shard_state {
@@ -26,6 +27,8 @@ struct shard {
     struct task write;
     size_t write_length; // 0 unless one is in flight
     struct list writing; // the requests that wait for it
+    bool was_writing;    // when the last turn ended
+    struct journal_use journal_use;
     bool successor_due;
     uint64_t last_write_us;
     uint64_t stalled_since_us; // 0 unless requests wait for room
