@@ -53,7 +53,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 include(CTest)
 include(GNUInstallDirs)
-foreach(folder core storage net net/client tools/dibsd tools/dibs bench packaging systemd)
+foreach(folder core storage net net/client net/http tools/dibsd tools/dibs bench packaging systemd)
   add_subdirectory(${folder})
 endforeach()
 foreach(target dibs_core dibs_storage dibs_net dibsd)

@@ -24,11 +24,12 @@ struct arrival {
     struct entry_terms terms;
 };
 
-static enum status resolve(const char *address, struct addrinfo **found, struct fault *fault)
+static enum status resolve(const char *flag, const char *address, struct addrinfo **found,
+                           struct fault *fault)
 {
     struct address parts;
     if (!address_parse(&parts, address))
-        return FAIL(fault, STATUS_ERR, "--listen needs HOST:PORT, such as 127.0.0.1:7420");
+        return FAIL(fault, STATUS_ERR, "%s needs HOST:PORT, such as 127.0.0.1:7420", flag);
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     int error = getaddrinfo(parts.host, parts.port, &hints, found);
     if (error != 0)
@@ -100,7 +101,8 @@ static enum status set_terms(struct door *door, struct fault *fault)
     if (getsockname(door->socket, bound, &length) != 0)
         return FAIL(fault, STATUS_IO, "cannot tell a listening socket's address: %m");
     name_door(door, bound, length);
-    if (!exposure_is_local(bound))
+    door->is_local = exposure_is_local(bound);
+    if (!door->is_local)
         door->terms =
             (struct entry_terms){!protection.insecure_no_tokens, !protection.insecure_no_tls};
     return exposure_check(bound, door->address, protection, fault);
@@ -169,15 +171,15 @@ static enum status listen_on(struct listener *listener, const char *name,
     if (setsockopt(door->socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
         !bind_patiently(door->socket, address->ai_addr, address->ai_addrlen) ||
         listen(door->socket, SOMAXCONN) != 0)
-        return FAIL(fault, STATUS_IO, "cannot listen on %s: %m; %schoose another with --listen",
-                    name, errno == EADDRINUSE ? "stop what has the port, or " : "");
+        return FAIL(fault, STATUS_IO, "cannot listen on %s: %m; %schoose another with %s", name,
+                    errno == EADDRINUSE ? "stop what has the port, or " : "", listener->flag);
     return set_terms(door, fault);
 }
 
 enum status listener_add_tcp(struct listener *listener, const char *address, struct fault *fault)
 {
     struct addrinfo *found;
-    TRY(resolve(address, &found, fault));
+    TRY(resolve(listener->flag, address, &found, fault));
     enum status status = listen_on(listener, address, found, fault);
     freeaddrinfo(found);
     return status;

@@ -26,6 +26,7 @@ struct door {
     char address[LISTENER_ADDRESS_SIZE]; // as bound, with the real port
     const char *path;                    // of a Unix socket that is to be removed
     bool inherited;
+    bool is_local;
     struct entry_terms terms;
     struct operation accept;
     uint64_t accept_at_us; // NEVER while an accept is in flight, and once it has stopped
@@ -34,6 +35,7 @@ struct door {
 struct listener {
     struct crew *crew;
     struct ring *ring; // of the core that accepts
+    const char *flag;  // that gives its TCP address, for messages
     struct protection protection;
     struct door doors[LISTENER_DOORS_MOST];
     unsigned door_count;
@@ -44,7 +46,8 @@ struct listener {
     bool stopped;
 };
 
-// On the main thread, once `protection` is set. Each adds a door. `address` is HOST:PORT.
+// On the main thread, once `flag` and `protection` are set. Each adds a door. `address` is
+// HOST:PORT.
 MUST_CHECK enum status listener_add_tcp(struct listener *listener, const char *address,
                                         struct fault *fault);
 MUST_CHECK enum status listener_add_unix(struct listener *listener, const char *path,

@@ -18,6 +18,7 @@ static enum status open_doors(struct server *server, struct fault *fault)
 {
     const struct server_settings *settings = &server->settings;
     struct listener *listener = &server->listener;
+    listener->flag = "--listen";
     listener->protection = (struct protection){
         .has_tokens = server->crew.node.charter->tokens->count > 0,
         .has_tls = settings->tls_cert != NULL,

@@ -7,11 +7,12 @@ cd "$(dirname "$0")/.."
 build=(
     build-essential cmake pkg-config libbenchmark-dev libcmocka-dev libicu-dev libjansson-dev
     libcsv-dev libmimalloc-dev librocksdb-dev liburing-dev libxxhash-dev
-    libinih-dev libssl-dev libsystemd-dev
+    libinih-dev libmicrohttpd-dev libssl-dev libsystemd-dev
 )
 test=(
     bzip2 e2fsprogs libfaketime mount python3-pytest python3-redis python3-seccomp python3-xxhash
     redis-tools rocksdb-tools unicode-data wamerican-insane wpolish wukrainian
+    chromium
 )
 lint=(clang-format clang-tidy git mypy shellcheck)
 
@@ -35,12 +36,24 @@ install_missing() {
         apt-get install -qq --no-install-recommends --no-remove "${missing[@]}"
 }
 
+# Installing Debian's prometheus would start a server, so promtool is taken out of the package.
+unpack_promtool() (
+    [[ ! -x build-promtool/promtool ]] && ! command -v promtool >/dev/null || return 0
+    mkdir -p build-promtool
+    cd build-promtool
+    apt-get download -qq prometheus ||
+        { as_root apt-get update -qq && apt-get download -qq prometheus; }
+    dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=3 ./usr/bin/promtool
+    rm prometheus_*.deb
+)
+
 case ${1-} in
 build)
     install_missing "${build[@]}"
     ;;
 test)
     install_missing ca-certificates "${build[@]}" "${test[@]}"
+    unpack_promtool
     (cd tests/e2e/node && npm ci)
     ;;
 lint)
