@@ -150,6 +150,7 @@ class Dibs(Server):
         cpu, memory = self.setup.server_cpu, self.setup.memory
         return self.setup.pinned(
             *(cpu, "dibsd", "serve", "--data", self.data, "--listen", f"{HOST}:{self.port}"),
+            *("--http", "off"),
             *("--cpus", cpu),
             *(("--memory", memory) if memory else ()),
         )

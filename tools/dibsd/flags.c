@@ -30,7 +30,7 @@ const struct flag_info flag_table[FLAG_COUNT] = {
                      "For the binary protocol and RESP, or off (" DEFAULT_LISTEN ")."},
     [FLAG_UNIX] = {"unix", "PATH", SERVE, "A Unix socket for them too."},
     [FLAG_HTTP] = {"http", "HOST:PORT", SERVE,
-                   "For metrics and the status page, or off (127.0.0.1:7421)."},
+                   "For metrics and the status page, or off (" DEFAULT_HTTP ")."},
     [FLAG_TLS_CERT] = {"tls-cert", "FILE", SERVE, "The certificate and its chain, as PEM."},
     [FLAG_TLS_KEY] = {"tls-key", "FILE", SERVE, "Its private key, as PEM."},
     [FLAG_INSECURE_NO_TLS] = {"insecure-no-tls", NULL, SERVE,

@@ -11,6 +11,7 @@ enum {
 #define USAGE_ERROR(...) errx(EXIT_USAGE, __VA_ARGS__)
 
 #define DEFAULT_LISTEN "127.0.0.1:7420"
+#define DEFAULT_HTTP "127.0.0.1:7421"
 #define DEFAULT_MEMORY "1G"
 
 enum verb {

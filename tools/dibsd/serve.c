@@ -1,5 +1,6 @@
 #include "tools/dibsd/serve.h"
 
+#include "net/http/http.h"
 #include "storage/store.h"
 #include "tools/dibsd/budget.h"
 #include "tools/dibsd/log.h"
@@ -20,7 +21,9 @@ struct daemon {
     struct store store;
     struct budget budget;
     int inherited[LISTENER_DOORS_MOST];
+    int inherited_http; // or -1
     struct server server;
+    struct http *http; // NULL if it is off
 };
 
 // Helpers and RocksDB's threads inherit this, so that the whole daemon stays on the CPUs given.
@@ -57,7 +60,8 @@ static enum status run(struct daemon *daemon, struct fault *fault)
     for (unsigned shard = 0; shard < node->charter->shard_count; shard++)
         node->guests[shard] = &store->shards[shard]->guest;
     node->guests[node_steward(node)] = &store->steward.guest;
-    if (server_start(server, fault) != STATUS_OK) {
+    if (server_start(server, fault) != STATUS_OK ||
+        http_start(daemon->http, &server->crew, &store->scales, fault) != STATUS_OK) {
         log_line(LOG_ERR, "%s", fault->text);
         _exit(EXIT_FAILURE);
     }
@@ -68,22 +72,47 @@ static enum status run(struct daemon *daemon, struct fault *fault)
     return STATUS_OK;
 }
 
-// The service manager's sockets take the place of --listen and --unix.
+// The service manager's sockets take the place of --listen and --unix, and one that is named
+// "http" that of --http.
 static enum status choose_sockets(struct daemon *daemon, struct server_settings *settings,
                                   struct fault *fault)
 {
-    int count = sd_listen_fds(true);
+    char **names = NULL;
+    int count = sd_listen_fds_with_names(true, &names);
     if (count < 0 || count > LISTENER_DOORS_MOST)
         return FAIL(fault, STATUS_ERR, "LISTEN_FDS must count at most %d open sockets",
                     LISTENER_DOORS_MOST);
-    for (int i = 0; i < count; i++)
-        daemon->inherited[i] = SD_LISTEN_FDS_START + i;
+    for (int i = 0; i < count; i++) {
+        if (strcmp(names[i], "http") == 0)
+            daemon->inherited_http = SD_LISTEN_FDS_START + i;
+        else
+            daemon->inherited[settings->inherited_count++] = SD_LISTEN_FDS_START + i;
+        free(names[i]);
+    }
+    free(names);
     settings->inherited = daemon->inherited;
-    settings->inherited_count = (unsigned)count;
-    if (count == 0) {
+    if (settings->inherited_count == 0) {
         settings->listen = options_address(daemon->options, FLAG_LISTEN, DEFAULT_LISTEN);
         settings->unix_path = options_value(daemon->options, FLAG_UNIX, NULL);
     }
+    return STATUS_OK;
+}
+
+static enum status open_http(struct daemon *daemon, struct fault *fault)
+{
+    const struct options *options = daemon->options;
+    const struct server *server = &daemon->server;
+    struct http_settings settings = {NULL, daemon->inherited_http, server->listener.protection,
+                                     server->settings.tls_cert, server->settings.tls_key};
+    if (settings.inherited < 0 &&
+        (settings.listen = options_address(options, FLAG_HTTP, DEFAULT_HTTP)) == NULL)
+        return STATUS_OK;
+    enum status status = http_open(&daemon->http, settings, fault);
+    // So that a second daemon can be started with only a --listen of its own.
+    if (status != STATUS_IO || options_have(options, FLAG_HTTP) ||
+        !options_have(options, FLAG_LISTEN))
+        return status;
+    log_line(LOG_WARNING, "there are no metrics and no status page: %s", fault->text);
     return STATUS_OK;
 }
 
@@ -109,7 +138,10 @@ static enum status serve_store(struct daemon *daemon, struct fault *fault)
     TRY(choose_sockets(daemon, &settings, fault));
     enum status status = server_open(&daemon->server, node, settings, fault);
     if (status == STATUS_OK)
+        status = open_http(daemon, fault);
+    if (status == STATUS_OK)
         status = run(daemon, fault);
+    http_close(daemon->http);
     server_close(&daemon->server);
     return status;
 }
@@ -117,12 +149,13 @@ static enum status serve_store(struct daemon *daemon, struct fault *fault)
 static enum status reload(struct service *service, struct fault *fault)
 {
     struct daemon *daemon = CONTAINER_OF(service, struct daemon, service);
-    return server_reload(&daemon->server, fault);
+    TRY(server_reload(&daemon->server, fault));
+    return http_reload(daemon->http, fault);
 }
 
 enum status serve(const struct options *options, struct fault *fault)
 {
-    struct daemon daemon = {.options = options};
+    struct daemon daemon = {.options = options, .inherited_http = -1};
     service_open(&daemon.service, reload);
     TRY(keep_to_cpus(options, fault));
     enum status status = store_open(&daemon.store, options->data, options->core_count, fault);

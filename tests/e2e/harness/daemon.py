@@ -87,6 +87,7 @@ class Daemon:
         budget = self.budget()
         command = [
             *(str(self.dibsd), "serve", "--data", str(self.data), "--listen", "127.0.0.1:0"),
+            *("--http", "off"),
             *(("--cpus", cpu_list(self.reactors)) if self.reactors else ()),
             *(("--memory", budget) if budget else ()),
             *flags,
