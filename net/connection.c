@@ -98,19 +98,24 @@ static bool is_stranger(const struct connection *connection)
            (connection->tls != NULL ? !tls_is_established(connection->tls) : connection->needs_tls);
 }
 
+static void refuse_transport(struct connection *connection, char first_byte, enum status status,
+                             const char *message)
+{
+    connection->session.codec.dialect =
+        (unsigned char)first_byte == FRAME_HELLO ? DIALECT_BINARY : DIALECT_RESP2;
+    connection_finish(connection, status, message);
+}
+
 // The first byte tells TLS from either protocol, so one port serves both where both are allowed.
 static void choose_transport(struct connection *connection, char first_byte)
 {
     struct tls_identity *identity = connection->front->tls;
     connection->has_spoken = true;
     if (first_byte != TLS_FIRST_BYTE) {
-        if (!connection->needs_tls)
-            return;
-        if ((unsigned char)first_byte == FRAME_HELLO)
-            connection->session.codec.dialect = DIALECT_BINARY;
-        connection_finish(connection, STATUS_NOAUTH, "this port needs TLS; connect with it");
+        if (connection->needs_tls)
+            refuse_transport(connection, first_byte, STATUS_NOAUTH, "this port needs TLS");
     } else if (identity == NULL) {
-        connection_finish(connection, STATUS_ERR, "this server has no TLS certificate");
+        refuse_transport(connection, first_byte, STATUS_ERR, "this server has no TLS certificate");
     } else if (tls_is_over_budget(identity, true) ||
                (connection->tls = tls_new(identity)) == NULL) {
         connection_kill(connection);

@@ -1,7 +1,8 @@
-# The few files of core/ that libdibs uses are built into it, so that it needs only libc.
+# The few files of core/ that libdibs uses are built into it, so that it needs only OpenSSL.
 add_library(dibs_client_objects OBJECT
-  blocking.c channel.c client.c outcome.c queue.c repeat.c shorthand.c sketch.c wire.c
+  blocking.c channel.c cipher.c client.c outcome.c queue.c repeat.c shorthand.c sketch.c wire.c
   ../../core/address.c ../../core/command.c ../../core/status.c ../../core/text.c)
+target_link_libraries(dibs_client_objects PRIVATE OpenSSL::SSL)
 dibs_strict(dibs_client_objects)
 
 add_library(dibs_client_shared SHARED $<TARGET_OBJECTS:dibs_client_objects>)
@@ -15,6 +16,8 @@ add_custom_command(OUTPUT libdibs.o
   DEPENDS dibs_client_objects $<TARGET_OBJECTS:dibs_client_objects>
   COMMAND_EXPAND_LISTS)
 add_library(dibs_client STATIC libdibs.o)
+target_link_libraries(dibs_client INTERFACE ssl crypto)
+target_link_libraries(dibs_client_shared PRIVATE OpenSSL::SSL)
 
 set_target_properties(dibs_client dibs_client_shared PROPERTIES
   OUTPUT_NAME dibs LINKER_LANGUAGE C PUBLIC_HEADER dibs.h

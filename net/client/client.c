@@ -26,13 +26,13 @@ static enum status set_up(struct dibs *client, struct dibs_options options, stru
 {
     if (!client)
         return FAIL(fault, STATUS_TRYAGAIN, "no memory for a client");
-    const char *server = options.server ? options.server : DIBS_DEFAULT_SERVER;
-    text_excerpt(text_of(server), client->server);
+    options.server = options.server ? options.server : DIBS_DEFAULT_SERVER;
+    text_excerpt(text_of(options.server), client->server);
     client->timeout_ms = options.timeout_ms ? options.timeout_ms : DIBS_DEFAULT_TIMEOUT_MS;
     client->silence_ms = options.silence_ms ? options.silence_ms : DIBS_DEFAULT_SILENCE_MS;
     client->expiry_ms = NEVER;
     client->random = (uintptr_t)client ^ client_now_ms() ^ (uint64_t)getpid() << 32;
-    TRY(channel_open(&client->channel, server, fault));
+    TRY(channel_open(&client->channel, &options, fault));
     if (options.queue > DIBS_MOST_QUEUE)
         return FAIL(fault, STATUS_ERR, "a queue holds at most %d requests", DIBS_MOST_QUEUE);
     if (!queue_open(&client->queue, options.queue ? options.queue : DIBS_DEFAULT_QUEUE))

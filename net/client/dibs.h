@@ -88,6 +88,8 @@ enum dibs_status {
     DIBS_BADNAME = 17,
     DIBS_NONAMESPACE = 18,
     DIBS_KEYREUSED = 19,
+    DIBS_NOAUTH = 20,      // the token is missing, wrong or revoked
+    DIBS_NOPERM = 21,      // its role or scopes do not allow the request
     DIBS_TRYAGAIN = 32,    // no answer, and nothing changed
     DIBS_UNAVAILABLE = 33, // no answer, and a change may or may not have happened
     DIBS_RATELIMIT = 34,   // too many reservations; nothing changed, and `wait_ms` says how long
@@ -193,10 +195,14 @@ DIBS_API const char *dibs_state_word(enum dibs_state state);
 
 // What is zero takes its default.
 struct dibs_options {
-    const char *server;  // HOST:PORT, or [IPV6]:PORT
-    uint32_t timeout_ms; // of a request that sets none
-    uint32_t silence_ms; // a daemon that owes a reply and is silent for so long is dialled anew
-    uint32_t queue;      // how many requests may be unfinished at once
+    const char *server;   // HOST:PORT, [IPV6]:PORT or unix:PATH
+    uint32_t timeout_ms;  // of a request that sets none
+    uint32_t silence_ms;  // a daemon that owes a reply and is silent for so long is dialled anew
+    uint32_t queue;       // how many requests may be unfinished at once
+    const char *token;    // presented on each connection
+    bool tls;             // either of the next two turns it on as well
+    const char *tls_ca;   // a PEM file of the authorities to trust, in place of the system's
+    const char *tls_name; // that the certificate must have, in place of the server's host
 };
 
 struct dibs;
