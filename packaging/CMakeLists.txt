@@ -14,7 +14,7 @@ endfunction()
 
 install(CODE "install_config(\"${CMAKE_CURRENT_SOURCE_DIR}/dibsd.conf.in\")")
 dibs_install_template(dibsd-setup.in ${CMAKE_INSTALL_SBINDIR}/dibsd-setup PROGRAM)
-install(FILES ../README.md TYPE DOC)
+install(FILES ../monitoring/alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/dibs)
 install(DIRECTORY ../docs/ TYPE DOC)
 
 # For programs that use libdibs.

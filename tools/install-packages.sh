@@ -12,7 +12,7 @@ build=(
 test=(
     bzip2 e2fsprogs libfaketime mount python3-pytest python3-redis python3-seccomp python3-xxhash
     redis-tools rocksdb-tools unicode-data wamerican-insane wpolish wukrainian
-    chromium
+    chromium groff-base systemd
 )
 lint=(clang-format clang-tidy git mypy shellcheck)
 

@@ -4,6 +4,9 @@
 #include <ini.h>
 #include <stdio.h>
 
+// What a line that was pasted from a web page may have.
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 struct reading {
     struct config *config;
     FILE *file;
@@ -109,6 +112,8 @@ static int take_pair(void *argument, const char *section, const char *key, const
     if (*section != '\0' && !is_named(section, "dibsd"))
         return REFUSE(reading, "this is under [%s], but the file has no sections; remove that",
                       text_excerpt(text_of(section), word));
+    if (strstr(key, NO_BREAK_SPACE) || strstr(value, NO_BREAK_SPACE))
+        return REFUSE(reading, "there is a no-break space (U+00A0) here; type a plain one");
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         if (is_named(key, flag_table[flag].name))
             return set(reading, flag, bare(value));
