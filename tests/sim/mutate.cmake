@@ -1,0 +1,10 @@
+# Copies SOURCE to COPY with one piece of text replaced. EDIT is a script that sets OLD and NEW.
+include(${EDIT})
+file(READ ${SOURCE} text)
+string(FIND "${text}" "${OLD}" first)
+string(FIND "${text}" "${OLD}" last REVERSE)
+if(first EQUAL -1 OR NOT first EQUAL last)
+  message(FATAL_ERROR "${SOURCE} must have this once; update tests/sim/CMakeLists.txt:\n${OLD}")
+endif()
+string(REPLACE "${OLD}" "${NEW}" text "${text}")
+file(WRITE ${COPY} "${text}")
