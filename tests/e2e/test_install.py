@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import seccomp
 
-from harness.daemon import SANITIZED, cpu_list, program, run
+from harness.daemon import SANITIZED, SMALLEST, cpu_list, program, run
 from harness.ledger import Ledger
 from harness.manager import Manager
 
@@ -206,7 +206,7 @@ def confinement(prefix):
 
 
 def test_the_unit_s_command_serves_as_an_ordinary_user_under_its_limits(prefix, new_daemon):
-    daemon = new_daemon()
+    daemon = new_daemon(memory=SMALLEST)
     daemon.dibsd = prefix / "bin/dibsd"
     with closing(Manager(daemon)) as manager:
         daemon.options |= {"cwd": "/", "preexec_fn": confinement(prefix)}
@@ -217,7 +217,7 @@ def test_the_unit_s_command_serves_as_an_ordinary_user_under_its_limits(prefix, 
         daemon.spawn(
             *shlex.split(*unit_values(prefix, "ExecStart")),
             *("--data", daemon.data, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"),
-            *("--cpus", cpu_list(2), "--memory", "64M"),
+            *("--cpus", cpu_list(2), "--memory", daemon.budget()),
         )
         manager.hear("READY=1")
         daemon.wait_until_ready()
@@ -228,6 +228,7 @@ def test_the_unit_s_command_serves_as_an_ordinary_user_under_its_limits(prefix, 
         manager.hear("RELOADING=1")
         dibs = (prefix / "bin/dibs", "--server", daemon.address)
         succeed(*dibs, "namespace", "create", "users", "--preset", "username", cwd="/")
+        daemon.assert_within_budget()
         daemon.stop()
 
 
@@ -251,7 +252,7 @@ def dpkg(root, *arguments, under=()):
 def test_the_package_makes_a_store_that_outlasts_it(package, root, new_daemon):
     assert "Made a store" in dpkg(root, "--install", package)
     [(user, group)] = re.findall(r"dibs:x:(\d+):(\d+)", (root / "etc/passwd").read_text())
-    daemon = new_daemon(memory="64M")
+    daemon = new_daemon(memory=SMALLEST)
     daemon.dibsd, daemon.data = root / "usr/bin/dibsd", root / "var/lib/dibs"
     daemon.options |= {"user": int(user), "group": int(group), "extra_groups": []}
     for folder in (daemon.data, root / "var/backups/dibs"):

@@ -48,7 +48,7 @@ enum flag {
 struct flag_info {
     const char *name;
     const char *value; // what its value is called; NULL for a switch
-    unsigned verbs;    // a bit for each that takes it
+    uint64_t verbs;    // a bit for each that takes it
     const char *help;
     bool one_off; // it is about one run, so the config file may not have it
 };
