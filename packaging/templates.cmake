@@ -2,7 +2,8 @@
 # Templates may use @prefix@, @bindir@, @libdir@, @includedir@, @sysconfdir@, @config@ and
 # @version@.
 
-cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX NORMALIZE OUTPUT_VARIABLE prefix)
+set(prefix "${CMAKE_INSTALL_PREFIX}/") # which is empty for the root
+cmake_path(ABSOLUTE_PATH prefix NORMALIZE)
 string(REGEX REPLACE "(.)/$" "\\1" prefix "${prefix}")
 foreach(folder bindir libdir includedir sysconfdir)
   cmake_path(ABSOLUTE_PATH ${folder} BASE_DIRECTORY "${prefix}")

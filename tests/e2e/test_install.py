@@ -221,7 +221,7 @@ def test_the_unit_s_command_serves_as_an_ordinary_user_under_its_limits(prefix, 
         )
         manager.hear("READY=1")
         daemon.wait_until_ready()
-        Ledger().claim(daemon, 100_000)
+        Ledger().claim(daemon, 50_000)
         assert all(daemon.counters("spills"))
         [reload] = unit_values(prefix, "ExecReload")
         succeed(*shlex.split(reload.replace("$$", "$")), env={"MAINPID": str(daemon.pid)})
