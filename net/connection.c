@@ -61,6 +61,8 @@ void connection_finish(struct connection *connection, enum status status, const 
 {
     if (connection->state != CONNECTION_OPEN)
         return;
+    if (!connection->has_spoken) // people can read this one
+        connection->session.codec.dialect = DIALECT_RESP2;
     if (message != NULL)
         session_end(&connection->session, status, message);
     connection->state = CONNECTION_FINISHING;

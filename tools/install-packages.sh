@@ -11,7 +11,7 @@ build=(
 )
 test=(
     bzip2 e2fsprogs libfaketime mount python3-pytest python3-redis python3-seccomp python3-xxhash
-    redis-tools rocksdb-tools unicode-data wamerican-insane wpolish wukrainian
+    openssl redis-tools rocksdb-tools unicode-data wamerican-insane wpolish wukrainian
     chromium groff-base systemd
 )
 lint=(clang-format clang-tidy git mypy shellcheck)

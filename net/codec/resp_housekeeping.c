@@ -102,16 +102,19 @@ static bool take_hello_options(const struct talk *talk)
 static void hello(const struct talk *talk)
 {
     struct codec *codec = talk->codec;
-    if (talk->count > 0) {
-        bool three = text_equal(talk->words[0], TEXT("3"));
-        if (!three && !text_equal(talk->words[0], TEXT("2"))) {
-            resp_error(talk->reply, "NOPROTO", "the protocol version is 2 or 3");
-            return;
-        }
-        if (!take_hello_options(talk))
-            return;
-        codec->dialect = three ? DIALECT_RESP3 : DIALECT_RESP2;
+    bool three = talk->count > 0 && text_equal(talk->words[0], TEXT("3"));
+    if (talk->count > 0 && !three && !text_equal(talk->words[0], TEXT("2"))) {
+        resp_error(talk->reply, "NOPROTO", "the protocol version is 2 or 3");
+        return;
     }
+    if (!take_hello_options(talk))
+        return;
+    if (codec->pass.barred) {
+        turn_away(talk);
+        return;
+    }
+    if (talk->count > 0)
+        codec->dialect = three ? DIALECT_RESP3 : DIALECT_RESP2;
     resp_map(talk->reply, codec->dialect, 7);
     add_strings(talk, "server", "dibs");
     add_strings(talk, "version", DIBS_VERSION);

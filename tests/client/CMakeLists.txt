@@ -23,7 +23,7 @@ add_library(client_fixture STATIC daemon.c fixture.c relay.c)
 target_link_libraries(client_fixture PUBLIC dibs_client PkgConfig::cmocka)
 target_compile_definitions(client_fixture PRIVATE DIBSD="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/dibsd")
 
-foreach(suite bad_peers calls ranges retries signup signup_retries sketch)
+foreach(suite access bad_peers calls ranges retries signup signup_retries sketch)
   add_executable(test_client_${suite} test_${suite}.c)
   set_target_properties(test_client_${suite} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

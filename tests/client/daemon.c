@@ -55,8 +55,10 @@ void run_program(const char *const argv[], char *output, size_t size)
 void daemon_start(struct daemon *daemon)
 {
     static const char ready[] = "dibsd: ready on 127.0.0.1:";
-    const char *argv[] = {DIBSD,    "serve", "--data", daemon->folder, "--listen", daemon->address,
-                          "--http", "off",   NULL};
+    const char *argv[32] = {DIBSD,      "serve",         "--data", daemon->folder,
+                            "--listen", daemon->address, "--http", "off"};
+    for (size_t i = 0; daemon->flags && daemon->flags[i]; i++)
+        argv[8 + i] = daemon->flags[i];
     char line[1024] = "";
     daemon->log = spawn(argv, &daemon->pid);
     while (strncmp(line, ready, strlen(ready)) != 0)

@@ -21,6 +21,7 @@ struct daemon {
     char folder[256];
     char address[ADDRESS_SIZE];
     uint16_t port;
+    const char *const *flags; // more for later starts, ended by NULL
     pid_t pid;
     FILE *log;
 };

@@ -89,6 +89,13 @@ def protocol(request: pytest.FixtureRequest) -> Protocol:
     return chosen
 
 
+@pytest.fixture(params=[RESP2, BINARY], ids=lambda protocol: str(protocol.name))
+def codec(request: pytest.FixtureRequest) -> Protocol:
+    """As `protocol`, but without RESP3, whose greeting would need a token of its own."""
+    chosen: Protocol = request.param
+    return chosen
+
+
 @pytest.fixture
 def client(shared_daemon: Daemon, protocol: Protocol) -> Iterator[Client]:
     with Client(shared_daemon.port, protocol) as connection:

@@ -14,6 +14,8 @@ ERROR_WORDS = {
     17: "BADNAME",
     18: "NONAMESPACE",
     19: "KEYREUSED",
+    20: "NOAUTH",
+    21: "NOPERM",
     32: "TRYAGAIN",
     33: "UNAVAILABLE",
     34: "RATELIMIT",
@@ -53,6 +55,7 @@ class Op(IntEnum):
     NSSET = 21
     NSLIST = 22
     TOPCLIENTS = 23
+    LOGIN = 49
 
 
 class Tag(IntEnum):
@@ -70,6 +73,7 @@ class Tag(IntEnum):
     TO = 12
     DIGITS = 13
     SETTINGS = 14
+    SECRET = 23
     MESSAGE = 128
     REASON = 129
     STATE = 130
@@ -126,6 +130,8 @@ def argument_tags(command: str, words: Request) -> list[Tag | None]:
             return [Tag.OWNER, Tag.TTL, None, *name * int(words[2])]
         case "NSCREATE" | "NSSET" | "NSLIST":
             return [Tag.NAMESPACE, Tag.SETTINGS]
+        case "LOGIN":
+            return [Tag.SECRET]
         case "NEXTID":
             return [Tag.COUNT] * (len(words) % 2)
     return [Tag.NAMESPACE, *[Tag.NAME] * (len(words) - 1)]

@@ -9,10 +9,13 @@ from harness.wire import Error, Protocol, Reply, Request, Word
 
 
 class Client:
-    def __init__(self, port: int, protocol: Protocol, *, greet: bool = True) -> None:
+    def __init__(self, to: int | socket.socket, protocol: Protocol, *, greet: bool = True) -> None:
+        """`to` is a port, or a socket that is connected."""
         self.protocol = protocol
-        self.socket = socket.create_connection(("127.0.0.1", port), timeout=PATIENCE_S)
-        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if isinstance(to, int):
+            to = socket.create_connection(("127.0.0.1", to), timeout=PATIENCE_S)
+            to.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket = to
         self.stream = self.socket.makefile("rb")
         if greet and protocol.greeting:
             self.send(protocol.greeting)

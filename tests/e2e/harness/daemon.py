@@ -205,9 +205,9 @@ class Daemon:
 
 
 @cache
-def least_memory(reactors: int | None) -> str:
+def least_memory(reactors: int | None, *flags: str) -> str:
     """What the daemon asks for, with a shard for each reactor."""
     with tempfile.TemporaryDirectory(prefix="dibs-test-") as folder:
         daemon = Daemon(Path(folder), reactors, "1M")
         daemon.init()
-        return str(re.findall(r"at least (\d+M)", daemon.refusal())[0])
+        return str(re.findall(r"at least (\d+M)", daemon.refusal(*flags))[0])
