@@ -16,6 +16,7 @@ install(CODE "install_config(\"${CMAKE_CURRENT_SOURCE_DIR}/dibsd.conf.in\")")
 dibs_install_template(dibsd-setup.in ${CMAKE_INSTALL_SBINDIR}/dibsd-setup PROGRAM)
 install(FILES ../monitoring/alerts.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/dibs)
 install(DIRECTORY ../docs/ TYPE DOC)
+install(FILES ../monitoring/alerts.yml DESTINATION share/dibs)
 
 # For programs that use libdibs.
 dibs_install_template(dibs.pc.in ${CMAKE_INSTALL_LIBDIR}/pkgconfig/dibs.pc)

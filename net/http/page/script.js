@@ -57,7 +57,7 @@ function problemsOf({ shards, map, work, totals }) {
   }
   add(!map, "bad", "The steward does not answer, so ranges, moves and the audit are unknown.");
   add(work?.audit && findingsOf(work.audit) > 0, "bad", "The last audit found faults.");
-  add(map?.quarantines.length, "warn", "Some names are quarantined. See `dibs quarantine`.");
+  add(map?.quarantines.length, "warn", "Some names are quarantined. The command dibs quarantine lists them.");
   add(totals.closed, "warn", "The store or a namespace is closed: no name in it counts as free.");
   add(totals.held_leap_ms, "warn",
     `The wall clock has leapt ${duration(totals.held_leap_ms * 1000)} ahead, and is not followed.`);
@@ -82,7 +82,7 @@ function drawTotals({ totals }, now) {
   fill("totals",
     figure(totals.partial ? "Names (partial)" : "Names", exact(totals.names)),
     figure("Reservations", exact(totals.reservations)),
-    figure("Confirmed, not expired", ended ? `${Math.round((100 * totals.confirmed) / ended)}%` : "–"),
+    figure("Confirmation rate", ended ? `${Math.round((100 * totals.confirmed) / ended)}%` : "–"),
     figure("Requests a second", exact(now?.requests ?? 0)),
     figure("p99 latency", now?.p99 ? duration(now.p99) : "–"),
     figure("Connections", exact(totals.connections)),
@@ -110,7 +110,7 @@ function heatBlock(range, share, label) {
   made.style.backgroundColor = heatOf(share);
   made.style.color = share > 0.75 ? "#fff" : "#2b1a05";
   const width = ((placeOf(range.end) - placeOf(range.start)) / 100) * byId("heat").clientWidth;
-  if (width > 8 * label.length + 6) made.append(label);
+  if (range.state !== "unavailable" && width > 8 * label.length + 6) made.append(label);
   return made;
 }
 
@@ -141,7 +141,7 @@ function drawHeat(status) {
     lanes[range.shard].append(heatBlock(range, range[measure] / most, format(range[measure])));
   for (const quarantine of map.quarantines) {
     const { shard } = ranges.findLast((range) => range.start <= quarantine.start);
-    lanes[shard].append(block(quarantine, "quarantined", `quarantined: ${quarantine.cause}`));
+    lanes[shard].append(block(quarantine, "aside", `quarantined: ${quarantine.cause}`));
   }
   if (map.move) lanes[map.move.to].prepend(block(map.move, "arriving", "moving here"));
 
@@ -165,10 +165,21 @@ const pointsOf = (history) =>
     p99: requests > 0 ? p99 : null,
   }));
 
-// The least of 1, 2, 5, 10, 20 and so on that is at least the number.
-function roundUp(number) {
-  const power = 10 ** Math.floor(Math.log10(number));
-  return [1, 2, 5, 10].map((factor) => factor * power).find((round) => round >= number);
+// A scale has the values to mark, and tells what share of the height a value is at.
+function linearScale(values) {
+  const most = Math.max(4, ...values);
+  const power = 10 ** Math.floor(Math.log10(most / 5));
+  const step = Math.max(1, [1, 2, 5, 10].find((factor) => 5 * factor * power >= most) * power);
+  const marks = Array.from({ length: Math.ceil(most / step) + 1 }, (_, i) => i * step);
+  return { marks, share: (value) => value / marks.at(-1) };
+}
+
+// So that one slow second does not flatten all the others.
+function logScale(values) {
+  const low = Math.floor(Math.log10(Math.min(100, ...values)));
+  const high = Math.ceil(Math.log10(Math.max(1000, ...values)));
+  const marks = Array.from({ length: high - low + 1 }, (_, i) => 10 ** (low + i));
+  return { marks, share: (value) => (Math.log10(value) - low) / (high - low) };
 }
 
 // A second without a value breaks the line.
@@ -180,16 +191,16 @@ function trace(points, key, x, y) {
   }).join("");
 }
 
-function drawChart(id, keyId, points, tones, format) {
+function drawChart(id, points, tones, scaleOf, format) {
   const [left, right, top, bottom] = [54, byId(id).clientWidth - 14, 8, 148];
   const lines = Object.entries(tones);
   const seconds = points[0]?.ago > 60 ? 300 : 60;
   const shown = points.filter(({ ago }) => ago <= seconds);
-  const step = roundUp(Math.max(4, ...shown.flatMap((point) => lines.map(([key]) => point[key]))) / 4);
+  const scale = scaleOf(shown.flatMap((point) => lines.flatMap(([key]) => point[key] ?? [])));
   const x = (ago) => right - ((right - left) * ago) / seconds;
-  const y = (value) => bottom - ((bottom - top) * value) / (4 * step);
+  const y = (value) => bottom - (bottom - top) * scale.share(value);
   const chart = shape("svg", { role: "img", "aria-label": `${id} over the last ${seconds} seconds` });
-  for (let value = 0; value <= 4 * step; value += step)
+  for (const value of scale.marks)
     chart.append(shape("line", { x1: left, x2: right, y1: y(value), y2: y(value) }),
       shape("text", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, format(value)));
   for (let ago = 0; ago <= seconds; ago += seconds === 60 ? 15 : 60)
@@ -197,7 +208,7 @@ function drawChart(id, keyId, points, tones, format) {
       ago === 0 ? "now" : `−${duration(ago * 1e6)}`));
   chart.append(...lines.map(([key, tone]) => shape("path", { class: tone, d: trace(shown, key, x, y) })).reverse());
   fill(id, chart);
-  fill(keyId, ...lines.map(([key, tone]) => element("span", tone, `● ${key}`)));
+  fill(`${id}-key`, ...lines.map(([key, tone]) => element("span", tone, `● ${key}`)));
 }
 
 // The rest.
@@ -268,8 +279,8 @@ function draw(status) {
   const points = pointsOf(status.history);
   fill("version", status.version);
   drawTotals(status, points.at(-1));
-  drawChart("rates", "rate-key", points, { requests: "blue", refusals: "warn", errors: "bad" }, short);
-  drawChart("latencies", "latency-key", points, { p50: "blue", p99: "warn" }, duration);
+  drawChart("rates", points, { requests: "blue", refusals: "grey", errors: "bad" }, linearScale, short);
+  drawChart("latencies", points, { p50: "blue", p99: "warn" }, logScale, duration);
   for (const part of [drawHeat, drawMoves, drawAudit, drawShards, drawNames, drawHealth]) part(status);
 }
 
