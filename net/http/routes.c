@@ -7,6 +7,9 @@
 
 #define PLAIN "text/plain; charset=utf-8"
 
+// Of all bodies together, before those with data are refused (P8).
+#define UNSENT_MOST (1 * MIB)
+
 static const char *const common_headers[][2] = {
     {"Content-Security-Policy",
      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -18,10 +21,13 @@ static const char *const common_headers[][2] = {
     {"Cache-Control", "no-store"},
 };
 
+// It lasts until its body has been sent.
 struct visit {
     struct site *site;
     bool is_admin;
-    FILE *out;
+    FILE *out; // writes the body
+    char *body;
+    size_t length;
     const char *type;
 };
 
@@ -128,6 +134,8 @@ static unsigned show(struct visit *visit, struct MHD_Connection *connection, con
     if (page->has_data &&
         (visitor == VISITOR_IMPOSTOR || (visitor == VISITOR_ANONYMOUS && site->needs_token)))
         return refuse(visit, MHD_HTTP_UNAUTHORIZED, "send a valid token as Authorization: Bearer");
+    if (page->has_data && site->unsent > UNSENT_MOST)
+        return refuse(visit, MHD_HTTP_SERVICE_UNAVAILABLE, "other visitors are slow to read");
     visit->is_admin = visitor == VISITOR_ADMIN;
     visit->type = page->type;
     if (page->file == NULL)
@@ -136,17 +144,27 @@ static unsigned show(struct visit *visit, struct MHD_Connection *connection, con
     return MHD_HTTP_OK;
 }
 
-// Takes over the body.
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code, const char *type,
-                               char *body, size_t length)
+static void end_visit(void *context)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer_with_free_callback(length, body, free);
+    struct visit *visit = context;
+    visit->site->unsent -= visit->length;
+    free(visit->body);
+    free(visit);
+}
+
+// Takes over the visit.
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned code,
+                               struct visit *visit)
+{
+    (void)fclose(visit->out);
+    visit->site->unsent += visit->length;
+    struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback_cls(
+        visit->length, visit->body, end_visit, visit);
     if (response == NULL) {
-        free(body);
+        end_visit(visit);
         return MHD_NO;
     }
-    (void)MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+    (void)MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, visit->type);
     for (size_t i = 0; i < COUNT_OF(common_headers); i++)
         (void)MHD_add_response_header(response, common_headers[i][0], common_headers[i][1]);
     if (code == MHD_HTTP_UNAUTHORIZED)
@@ -172,14 +190,14 @@ enum MHD_Result routes_answer(void *context, struct MHD_Connection *connection, 
     }
     if (*upload_size > 0)
         return MHD_NO;
-    char *body;
-    size_t length;
-    struct visit visit = {.site = context, .out = open_memstream(&body, &length), .type = PLAIN};
-    if (visit.out == NULL)
+    struct visit *visit = allocate(sizeof *visit);
+    *visit = (struct visit){.site = context, .type = PLAIN};
+    if ((visit->out = open_memstream(&visit->body, &visit->length)) == NULL) {
+        free(visit);
         return MHD_NO;
+    }
     unsigned code = only_reads(method)
-                        ? show(&visit, connection, path)
-                        : refuse(&visit, MHD_HTTP_METHOD_NOT_ALLOWED, "this port is read-only");
-    (void)fclose(visit.out);
-    return respond(connection, code, visit.type, body, length);
+                        ? show(visit, connection, path)
+                        : refuse(visit, MHD_HTTP_METHOD_NOT_ALLOWED, "this port is read-only");
+    return respond(connection, code, visit);
 }

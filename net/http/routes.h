@@ -11,6 +11,7 @@ struct site {
     struct crew *crew;
     struct inquiry *inquiry;
     uint64_t started_ms;
+    size_t unsent; // bytes of bodies
     struct history history;
 };
 
