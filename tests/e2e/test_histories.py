@@ -1,4 +1,4 @@
-"""Seeded random histories of every command on names, against the model (P1-P6).
+"""Seeded random histories of every command on names, amid moves, against the model (P1-P6).
 
 Time leaps by whole hours and every duration ends on a half hour, so the seconds that a test takes
 decide nothing. A call that a kill leaves unanswered may or may not have happened, so each possible
@@ -18,6 +18,7 @@ from harness.ids import now_ms
 from harness.ledger import Ledger
 from harness.load import Load, wait_for_bytes
 from harness.model import Call, Model, Policy, Refusals
+from harness.ranges import assert_sound, random_move, report, wait_for_rest
 from harness.requests import HOUR_MS, create_namespace, set_policy
 from harness.resp import RESP2, RESP3
 from harness.waiting import wait_until
@@ -178,6 +179,15 @@ class History:
         print("a spill")
         self.ballast.claim_until_spilled(self.daemon)
 
+    def move(self):
+        """Does not wait for it, so that whatever comes next meets it under way."""
+        wait_for_rest(self.daemon)
+        words = random_move(self.daemon, self.rng)
+        if self.rng.random() < 0.3:
+            report(self.daemon, "SPLIT", words[1])
+        print(*words)
+        report(self.daemon, *words)
+
     def doubt(self, call):
         print(*words_of(call), "-> no reply")
         for model in list(self.models):
@@ -215,9 +225,10 @@ def idle_daemon(new_daemon):
 def test_a_random_history_agrees_with_the_model(clock, daemon, seed, wire):
     history = History(daemon, clock, seed, wire)
     events = [history.converse] * 500 + [history.leap] * 30 + [history.amend] * 8
-    events += [history.crash] * 8 + [history.spill] * 2
+    events += [history.crash] * 8 + [history.spill] * 2 + [history.move] * 12
     history.rng.shuffle(events)
     for event in events:
         event()
     history.audit()
+    assert_sound(daemon)
     assert all(history.successes[command] for command in COMMANDS), history.successes

@@ -10,10 +10,10 @@ PATIENCE_S = 60.0
 T = TypeVar("T")
 
 
-def wait_until(condition: Callable[[], T | None], what: str) -> T:
+def wait_until(condition: Callable[[], T | None], what: str, pause_s: float = 0.002) -> T:
     """Returns the condition's first true value."""
     deadline = time.monotonic() + PATIENCE_S
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.002)
+        time.sleep(pause_s)
     return value
