@@ -2,8 +2,9 @@
 """Measure dibs beside Redis and Valkey, with the same generator and the same durability.
 
 Each run starts a server on an empty store and a free loopback port, with all its threads on one
-CPU and the generator on another. Servers take turns, and medians are reported. It exits 1 if a
-run or one of its checks fails; a missed target is only reported.
+CPU and the generator on another. Works that move names share both CPUs. Servers take turns, and
+medians are reported. It exits 1 if a run or one of its checks fails; a missed target is only
+reported.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import sys
 from pathlib import Path
 
 from comparison import report
-from comparison.servers import DIBS, PEERS, program_of, serving
+from comparison.servers import DIBS, PEERS, program_of
 from comparison.setup import BenchError, Setup
 from comparison.works import WORKS, Side
 
@@ -92,10 +93,10 @@ def measure(work: str, sides: list[Side], runs: int, setup: Setup) -> report.Sam
         first = run % len(sides)  # so that no side always follows the same one
         for side in sides[first:] + sides[:first]:
             os.sync()  # the last run's writes must not land in this one
-            with serving(side.server, setup) as server:
+            with side.start(side.server, setup) as server:
                 sample = side.trial.run(server, 1 + run * SEEDS_PER_RUN)
             samples[side.label].append(sample)
-            figures = [goal.figure for goal in WORKS[work].goals]
+            figures = [goal.figure for goal in WORKS[work].goals if goal.figure in sample.figures]
             news = [report.FIGURES[f].show(sample.figures[f]) for f in figures] + sample.faults
             print(f"{work}, run {run + 1}, {side.label}: {'; '.join(news)}", file=sys.stderr)
     return samples

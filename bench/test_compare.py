@@ -70,3 +70,14 @@ def test_a_mass_expiry_may_at_most_double_the_p99(during, outcome):
 def test_the_p99_of_several_seconds_is_that_of_all_their_requests():
     calm, rough = [[100, 990], [200, 10]], [[150, 970], [900, 15], [5000, 15]]
     assert [p99_us(seconds) for seconds in ([calm], [rough], [calm, rough])] == [100, 5000, 900]
+
+
+def test_a_move_is_judged_by_its_speed_its_pause_and_the_rate_that_it_keeps():
+    ours = {"moved_rate": 300, "pause_us": 10_000, "rate": 80, "rate_before": 100}
+    theirs = {"moved_rate": 100, "rate": 90, "rate_before": 90}
+    judged = verdicts({"move": {"dibs": [Sample(ours)], "valkey": [Sample(theirs)]}})
+    assert [(verdict.figure, verdict.ratio, verdict.outcome) for verdict in judged] == [
+        ("moved_rate", 3, "met"),
+        ("pause_us", 0.5, "SHORT"),
+        ("rate", 0.8, "met"),
+    ]

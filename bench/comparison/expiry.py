@@ -53,7 +53,7 @@ class MassExpiry:
     least: int = 2000  # reservations
 
     def claim_for_a_second(self, server: Server) -> Histogram:
-        report = CLAIMS.report(server, self.rate, "--rate", self.rate)
+        report = CLAIMS.report(server, "--count", self.rate, "--rate", self.rate)
         return [(top, count) for top, count in report["histogram_us"]]
 
     def claim_until_swept(self, server: Dibs) -> list[Histogram]:

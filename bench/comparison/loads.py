@@ -25,6 +25,7 @@ class Run:
     progress: list[tuple[float, int]]  # seconds and replies so far, from (0, 0) to the end
     median_us: float
     p99_us: float
+    longest_us: float = 0
 
     @property
     def seconds(self) -> float:
@@ -55,7 +56,7 @@ class Load(Protocol):
 
 
 def generate(server: Server, program: str, *arguments: object) -> str:
-    command = server.setup.pinned(server.setup.load_cpu, program, *arguments)
+    command = server.setup.pinned(server.load_cpus, program, *arguments)
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     server.check_alive()
     if result.returncode != 0:
@@ -129,8 +130,8 @@ def parse_valkey_benchmark(output: str) -> Run:
         if float(rate) > 0 and int(count) / float(rate) > progress[-1][0]:
             progress.append((int(count) / float(rate), int(count)))
     progress[-1] = (progress[-1][0], int(summary[1]))  # a tick may fall in the last millisecond
-    _mean, _least, p50, _p95, p99, _most = map(float, summary[3].split())
-    return Run(progress, p50 * 1000, p99 * 1000)
+    _mean, _least, p50, _p95, p99, most = map(float, summary[3].split())
+    return Run(progress, p50 * 1000, p99 * 1000, most * 1000)
 
 
 @dataclass(frozen=True)
@@ -143,24 +144,27 @@ class DibsBench:
     depth: int
     batch: int = 1
 
-    def report(self, server: Server, requests: int, *flags: object) -> Any:
+    def report(self, server: Server, *flags: object) -> Any:
         output = generate(
             server,
             "dibs-bench",
             *(self.workload, "--server", f"{HOST}:{server.port}", "--json"),
             *("--protocol", self.protocol if server.name == DIBS else "redis"),
             *("--connections", self.connections, "--depth", self.depth),
-            *("--count", requests, "--batch", self.batch, "--namespace", "default", *flags),
+            *("--batch", self.batch, "--namespace", "default", *flags),
         )
         return json.loads(output)
 
     def run(self, server: Server, requests: int, seed: int) -> Run:
-        report = self.report(server, requests)
+        return self.run_with(server, "--count", requests)
+
+    def run_with(self, server: Server, *flags: object) -> Run:
+        report = self.report(server, *flags)
         totals = itertools.accumulate(report["per_second"], initial=0)
         progress = [(float(second), total) for second, total in enumerate(totals)]
         latency = report["latency_us"]
         end = (report["seconds"], report["requests"])
-        return Run([*progress, end], latency["p50"], latency["p99"])
+        return Run([*progress, end], latency["p50"], latency["p99"], latency["max"])
 
     def names_made(self, server: Server, requests: int) -> tuple[float, float]:
         return (requests if self.workload == "fresh" else 0), 0

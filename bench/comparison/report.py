@@ -40,6 +40,18 @@ FIGURES = {
     "worst_p99_us": Figure("worst second's p99", "{:,.0f} µs"),
     "expired": Figure("expired", "{:,.0f}"),
     "sweep_s": Figure("swept within", "{:,.0f} s"),
+    "rate_before": Figure("rate before", "{:,.0f}/s", more_is_better=True),
+    "moved_rate": Figure("names moved", "{:,.0f}/s", more_is_better=True),
+    "handed_rate": Figure("names handed over", "{:,.0f}/s", more_is_better=True),
+    "range_names": Figure("names in the range", "{:,.0f}"),
+    "pause_us": Figure("longest pause", "{:,.0f} µs"),
+    "longest_us": Figure("longest wait", "{:,.0f} µs"),
+    "longest_before_us": Figure("longest wait before", "{:,.0f} µs"),
+    "errors": Figure("errors", "{:,.0f}"),
+    "even_s": Figure("even after", "{:.1f} s"),
+    "share_before": Figure("busiest shard before", "{:.0%}"),
+    "share": Figure("busiest shard", "{:.0%}"),
+    "moves": Figure("moves", "{:,.0f}"),
     "cpu_ns": Figure("CPU each", "{:,.0f} ns"),
     "cpu_after_s": Figure("CPU afterwards", "{:.2f} s"),
     "generator_busy": Figure("generator busy", "{:.0%}"),
@@ -74,12 +86,13 @@ class Verdict:
 
 def judge(work: str, goal: Goal, samples: Samples) -> Verdict | None:
     """None if dibs, or all that it is compared with, was left out."""
-    values = {side: medians(runs)[goal.figure] for side, runs in samples.items()}
+    rows = {side: medians(runs) for side, runs in samples.items()}
+    values = {side: row[goal.figure] for side, row in rows.items() if goal.figure in row}
     ours = values.pop(WORKS[work].sides[0].label, None)
     if goal.ceiling:
-        values = {"the format": goal.ceiling}
+        values = {"the limit": goal.ceiling}
     if goal.baseline and ours is not None:
-        own = medians(samples[WORKS[work].sides[0].label])
+        own = rows[WORKS[work].sides[0].label]
         values = {FIGURES[goal.baseline].heading: own[goal.baseline]}
     if ours is None or not values:
         return None

@@ -8,12 +8,12 @@ import subprocess
 import tempfile
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeVar
 
-from comparison.setup import BenchError, Setup
+from comparison.setup import BenchError, Setup, cpu_list
 
 HOST = "127.0.0.1"
 DIBS = "dibs"
@@ -23,9 +23,16 @@ POLL_S = 0.002
 QUIET_S = 2.0  # a server has settled once it has been nearly idle for this long
 QUIET_SHARE = 0.015
 
+T = TypeVar("T")
+
 
 class NotServingError(BenchError):
     """The server gave no answer, or an error."""
+
+
+def encode(request: Iterable[object]) -> str:
+    words = list(map(str, request))
+    return f"*{len(words)}\r\n" + "".join(f"${len(w.encode())}\r\n{w}\r\n" for w in words)
 
 
 class Server(ABC):
@@ -34,6 +41,8 @@ class Server(ABC):
         self.setup = setup
         self.folder = folder
         self.port = port
+        self.cpus = [setup.server_cpu]
+        self.load_cpus = [setup.load_cpu]
         self.process: subprocess.Popen[bytes] | None = None
         self.peak_bytes = 0  # resident, over all of its starts
 
@@ -76,31 +85,44 @@ class Server(ABC):
             log = (self.folder / "log").read_text(errors="replace")
             raise BenchError(f"{self.name} exited with {self.process.returncode}:\n{log[-2000:]}")
 
-    def call(self, *words: str) -> str | None:
-        """One request over RESP2, whose reply is not an array."""
-        request = f"*{len(words)}\r\n" + "".join(f"${len(w.encode())}\r\n{w}\r\n" for w in words)
+    def call(self, *words: object) -> Any:
+        return self.pipeline([words])[0]
+
+    def pipeline(self, requests: Sequence[Iterable[object]]) -> list[Any]:
+        """Over RESP2. All are sent before any reply is read."""
         try:
             with (
                 socket.create_connection((HOST, self.port), PATIENCE_S) as link,
                 link.makefile("rb") as replies,
             ):
-                link.sendall(request.encode())
-                line = replies.readline().decode().rstrip()
-                if line.startswith("$"):
-                    return None if line == "$-1" else replies.read(int(line[1:])).decode()
+                link.sendall("".join(map(encode, requests)).encode())
+                return [self.read(replies) for _ in requests]
         except OSError as error:
-            raise NotServingError(f"{self.name} did not answer {words[0]}: {error}") from error
+            raise NotServingError(f"{self.name} did not answer: {error}") from error
+
+    def read(self, replies: IO[bytes]) -> Any:
+        line = replies.readline().decode().rstrip()
+        if line.startswith("$"):
+            return None if line == "$-1" else replies.read(int(line[1:]) + 2)[:-2].decode()
+        if line.startswith("*"):
+            return [self.read(replies) for _ in range(int(line[1:]))]
         if not line.startswith(("+", ":")):
-            raise NotServingError(f"{self.name} answered {words[0]} with {line!r}")
+            raise NotServingError(f"{self.name} answered with {line!r}")
         return line[1:]
 
     def first_answer(self, name: str) -> str | None:
         """Asks for a name's owner until the reply is not an error."""
+        return self.insist(lambda: self.owner(name))
+
+    def wait_until_ready(self) -> None:
+        self.first_answer("nobody")
+
+    def insist(self, ask: Callable[[], T]) -> T:
         deadline = time.monotonic() + PATIENCE_S
         while True:
             self.check_alive()
             try:
-                return self.owner(name)
+                return ask()
             except NotServingError:
                 if time.monotonic() > deadline:
                     raise
@@ -132,7 +154,7 @@ class Server(ABC):
         strays = set()
         for task in Path(f"/proc/{self.pid}/task").iterdir():
             with suppress(ProcessLookupError, FileNotFoundError):  # the thread has ended
-                if os.sched_getaffinity(int(task.name)) != {self.setup.server_cpu}:
+                if not os.sched_getaffinity(int(task.name)) <= set(self.cpus):
                     strays.add((task / "comm").read_text().strip())
         return strays
 
@@ -141,17 +163,17 @@ class Dibs(Server):
     def __init__(self, name: str, setup: Setup, folder: Path, port: int) -> None:
         super().__init__(name, setup, folder, port)
         self.data = folder / "data"
-        init = setup.pinned(setup.server_cpu, "dibsd", "init", "--data", self.data)
+        init = setup.pinned(self.cpus, "dibsd", "init", "--data", self.data)
         result = subprocess.run(init, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             raise BenchError(result.stderr.strip())
 
     def command(self) -> list[str]:
-        cpu, memory = self.setup.server_cpu, self.setup.memory
+        cpus, memory = self.cpus, self.setup.memory
         return self.setup.pinned(
-            *(cpu, "dibsd", "serve", "--data", self.data, "--listen", f"{HOST}:{self.port}"),
+            *(cpus, "dibsd", "serve", "--data", self.data, "--listen", f"{HOST}:{self.port}"),
             *("--http", "off"),
-            *("--cpus", cpu),
+            *("--cpus", cpu_list(cpus)),
             *(("--memory", memory) if memory else ()),
         )
 
@@ -159,10 +181,14 @@ class Dibs(Server):
         self.call("CLAIM", "default", name, owner)
 
     def owner(self, name: str) -> str | None:
-        return self.call("OWNER", "default", name)
+        owner: str | None = self.call("OWNER", "default", name)
+        return owner
+
+    def report(self, *words: object) -> Any:
+        return json.loads(self.call(*words))
 
     def status(self) -> Any:
-        return json.loads(str(self.call("STATUS")))
+        return self.report("STATUS")
 
     def count_names(self) -> int:
         return int(self.status()["names"])
@@ -176,7 +202,7 @@ class Peer(Server):
 
     def command(self) -> list[str]:
         return self.setup.pinned(
-            self.setup.server_cpu,
+            self.cpus,
             program_of(self.name),
             *("--bind", HOST, "--port", self.port, "--dir", self.folder),
             *("--appendonly", "yes", "--appendfsync", "always"),
@@ -187,7 +213,8 @@ class Peer(Server):
         self.call("SET", name, owner, "NX")
 
     def owner(self, name: str) -> str | None:
-        return self.call("GET", name)
+        owner: str | None = self.call("GET", name)
+        return owner
 
     def count_names(self) -> int:
         """A key that can expire is a reservation."""
@@ -200,20 +227,32 @@ def program_of(server: str) -> str:
 
 
 @contextmanager
-def serving(name: str, setup: Setup) -> Iterator[Server]:
+def free_port() -> Iterator[int]:
+    """Bound but not listening: a server can share the port, and nobody else is given it."""
+    with socket.socket() as reservation:
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind((HOST, 0))
+        yield reservation.getsockname()[1]
+
+
+S = TypeVar("S", bound=Server)
+
+
+@contextmanager
+def running(kind: Callable[[str, Setup, Path, int], S], name: str, setup: Setup) -> Iterator[S]:
     """A server on an empty store, which is deleted afterwards."""
     with (
         tempfile.TemporaryDirectory(prefix="compare-", dir=setup.data) as folder,
-        socket.socket() as reservation,
+        free_port() as port,
     ):
-        # Bound but not listening: the server can share the port, and nobody else is given it.
-        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        reservation.bind((HOST, 0))
-        kind = Dibs if name == DIBS else Peer
-        server = kind(name, setup, Path(folder), reservation.getsockname()[1])
+        server = kind(name, setup, Path(folder), port)
         try:
             server.launch()
-            server.first_answer("nobody")
+            server.wait_until_ready()
             yield server
         finally:
             server.kill()
+
+
+def serving(name: str, setup: Setup) -> AbstractContextManager[Server]:
+    return running(Dibs if name == DIBS else Peer, name, setup)

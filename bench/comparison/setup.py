@@ -8,6 +8,10 @@ class BenchError(Exception):
     """A trial could not be run. The message says why."""
 
 
+def cpu_list(cpus: list[int]) -> str:
+    return ",".join(map(str, cpus))
+
+
 @dataclass(frozen=True)
 class Setup:
     programs: dict[str, Path]  # by their usual names
@@ -17,6 +21,6 @@ class Setup:
     names: int
     memory: str | None  # for dibsd; None leaves its default
 
-    def pinned(self, cpu: int, program: str, *arguments: object) -> list[str]:
-        """A command that runs on one CPU, as do the threads that it starts."""
-        return ["taskset", "-c", str(cpu), str(self.programs[program]), *map(str, arguments)]
+    def pinned(self, cpus: list[int], program: str, *arguments: object) -> list[str]:
+        """A command that keeps to those CPUs, as do the threads that it starts."""
+        return ["taskset", "-c", cpu_list(cpus), str(self.programs[program]), *map(str, arguments)]

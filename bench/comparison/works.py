@@ -1,11 +1,16 @@
 """The works that are compared, and the goals that dibs must reach in each."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from comparison import scripts
 from comparison.expiry import MassExpiry
 from comparison.loads import Commands, DibsBench, ValkeyBenchmark
-from comparison.servers import DIBS, PEERS
+from comparison.moves import Skew, ThereAndBack
+from comparison.pairs import serving_pair
+from comparison.servers import DIBS, PEERS, Server, serving
+from comparison.setup import Setup
 from comparison.trials import Restart, Steady, Trial
 
 
@@ -14,6 +19,7 @@ class Side:
     label: str
     server: str
     trial: Trial
+    start: Callable[[str, Setup], AbstractContextManager[Server]] = serving
 
 
 @dataclass(frozen=True)
@@ -120,6 +126,20 @@ WORKS = {
         Restart(ValkeyBenchmark(CLAIM, 16, 64)),
         Goal("first_answer_s", 20),
         Goal("full_speed_s", 5),
+    ),
+    "move": Work(
+        "a range there and back, 16 x 64",
+        [Side(name, name, ThereAndBack(), serving_pair) for name in (DIBS, "valkey")],
+        [
+            Goal("moved_rate", 2),
+            Goal("pause_us", 1, ceiling=5000),
+            Goal("rate", 0.7, baseline="rate_before"),
+        ],
+    ),
+    "balance": Work(
+        "90% of the load on one shard",
+        [Side(DIBS, DIBS, Skew(0.9), serving_pair)],
+        [Goal("even_s", 1, ceiling=30)],
     ),
     "binary-16x64": binary_against_resp(16, 64),
     "binary-32x256": binary_against_resp(32, 256),
