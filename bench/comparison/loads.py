@@ -98,6 +98,7 @@ class ValkeyBenchmark:
             server,
             "valkey-benchmark",
             *("-h", HOST, "-p", server.port, "-c", self.connections, "-P", self.depth),
+            *(("--tls", "--cacert", server.certificate) if server.certificate else ()),
             *("-n", whole_pipelines * steps, "-r", KEY_SPACE, "--seed", seed, "--"),
             *words,
         )

@@ -44,6 +44,7 @@ class Server(ABC):
         self.cpus = [setup.server_cpu]
         self.load_cpus = [setup.load_cpu]
         self.process: subprocess.Popen[bytes] | None = None
+        self.certificate: Path | None = None  # with its key; loads use TLS if there is one
         self.peak_bytes = 0  # resident, over all of its starts
 
     @abstractmethod
@@ -175,6 +176,7 @@ class Dibs(Server):
             *("--http", "off"),
             *("--cpus", cpu_list(cpus)),
             *(("--memory", memory) if memory else ()),
+            *(("--tls-cert", pem, "--tls-key", pem) if (pem := self.certificate) else ()),
         )
 
     def claim(self, name: str, owner: str) -> None:

@@ -2,12 +2,13 @@
 
 import math
 import resource
+import subprocess
 import time
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from comparison.loads import Load, Run
-from comparison.servers import Server
+from comparison.servers import HOST, Server
 
 FULL_SPEED_SHARE = 0.8  # of the same server's mean rate before the kill
 RECOVERY_ROUND_S = 3
@@ -81,6 +82,22 @@ class Steady:
         sample = Sample(figures)
         audit(server, sample, *self.load.names_made(server, run.requests))
         return sample
+
+
+@dataclass(frozen=True)
+class OverTls:
+    """Starts dibs again with a certificate, for a trial whose load then uses TLS."""
+
+    trial: Trial
+
+    def run(self, server: Server, seed: int) -> Sample:
+        server.certificate = pem = server.folder / "tls.pem"
+        request = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN={HOST}".split()
+        subprocess.run([*request, "-keyout", pem, "-out", pem], capture_output=True, check=True)
+        server.kill()
+        server.launch()
+        server.first_answer("nobody")
+        return self.trial.run(server, seed)
 
 
 def reaches(run: Run, rate: float) -> float | None:

@@ -11,7 +11,7 @@ from comparison.moves import Skew, ThereAndBack
 from comparison.pairs import serving_pair
 from comparison.servers import DIBS, PEERS, Server, serving
 from comparison.setup import Setup
-from comparison.trials import Restart, Steady, Trial
+from comparison.trials import OverTls, Restart, Steady, Trial
 
 
 @dataclass(frozen=True)
@@ -143,4 +143,12 @@ WORKS = {
     ),
     "binary-16x64": binary_against_resp(16, 64),
     "binary-32x256": binary_against_resp(32, 256),
+    "tls-16x64": Work(
+        "TLS against plain, 16 x 64",
+        [
+            Side("dibs, TLS", DIBS, OverTls(Steady(ValkeyBenchmark(CLAIM, 16, 64)))),
+            Side("dibs, plain", DIBS, Steady(ValkeyBenchmark(CLAIM, 16, 64))),
+        ],
+        [Goal("rate", 0.7)],
+    ),
 }
