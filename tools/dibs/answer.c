@@ -69,25 +69,11 @@ static json_t *fields_of(const struct question *question, const struct dibs_repl
 
 static const char *sentence_for(const struct question *question, enum dibs_reason reason)
 {
-    switch (reason) {
-    case DIBS_REASON_CLAIMED:
-        return question->command->reply == REPLY_NAME_AND_ID ? "has no free number left"
-                                                             : "is claimed by another owner";
-    case DIBS_REASON_NOT_HOLDER:
-        return question->command->step == STEP_CANCEL ? "is not reserved by that owner"
-                                                      : "is not held by that owner";
-    case DIBS_REASON_NOT_CLAIMED:
-        return "is not claimed";
-    case DIBS_REASON_RESERVED:
-        return "is reserved by another owner";
-    case DIBS_REASON_COOLING:
-        return "was released lately, and is kept for its last holder";
-    case DIBS_REASON_LOOK_ALIKE:
-        return "looks like another owner's name";
-    case DIBS_REASON_NONE:
-        break;
-    }
-    return "is refused";
+    if (reason == DIBS_REASON_CLAIMED && question->command->reply == REPLY_NAME_AND_ID)
+        return "has no free number left";
+    if (reason == DIBS_REASON_NOT_HOLDER && question->command->step == STEP_CANCEL)
+        return "is not reserved by that owner";
+    return output_refusal(reason);
 }
 
 // On stderr, so that a script which keeps the output gets nothing for a no.

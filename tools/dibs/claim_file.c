@@ -1,22 +1,11 @@
-// `claim --file`: one event loop over the file and the client, with a fixed number of lines
-// between.
+// `claim --file`: a request for each line, with a fixed number under way.
+#include "tools/dibs/feed.h"
 #include "tools/dibs/help.h"
-#include "tools/dibs/lines.h"
-#include "tools/dibs/output.h"
-#include "tools/dibs/table.h"
-#include "tools/dibs/terminal.h"
 #include "tools/dibs/verbs.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
-
-enum {
-    PROGRESS_EVERY_MS = 100,
-};
 
 enum result {
     RESULT_GRANTED,
@@ -39,35 +28,19 @@ struct ticket {
 
 struct job {
     const struct invocation *invocation;
-    struct dibs *client;
     struct dibs_request request;
     struct ticket *spare;
     struct ticket *held; // one that the client had no room for
     uint64_t counts[RESULT_END];
-    enum status stopped; // why no more lines are sent, or STATUS_OK
-    struct fault fault;
-    bool shows_progress; // on a terminal that no names are typed or listed on
-    struct progress progress;
-    uint64_t progress_tick;
-    off_t size; // of the file; 0 if not known
-    struct lines lines;
+    struct feed feed;
     struct ticket tickets[DIBS_DEFAULT_QUEUE];
 };
 
-static void show_progress(struct job *job)
+static void show_progress(void *context, const char *share)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    uint64_t tick = (uint64_t)(now.tv_sec * 1000 + now.tv_nsec / 1000000) / PROGRESS_EVERY_MS;
-    if (tick == job->progress_tick)
-        return;
-    job->progress_tick = tick;
-    char share[sizeof "-2147483648% read: "] = "";
-    if (job->size > 0)
-        (void)snprintf(share, sizeof share,
-                       "%3d%% read: ", (int)(lseek(job->lines.fd, 0, SEEK_CUR) * 100 / job->size));
+    struct job *job = context;
     terminal_show_progress(
-        &job->progress, "%s%" PRIu64 " granted, %" PRIu64 " taken, %" PRIu64 " refused", share,
+        &job->feed.progress, "%s%" PRIu64 " granted, %" PRIu64 " taken, %" PRIu64 " refused", share,
         job->counts[RESULT_GRANTED], job->counts[RESULT_TAKEN], job->counts[RESULT_REFUSED]);
 }
 
@@ -94,9 +67,9 @@ static void record(struct job *job, const struct line *line, enum result result,
 {
     job->counts[result]++;
     if (result == RESULT_REFUSED) {
-        terminal_clear_progress(&job->progress);
+        terminal_clear_progress(&job->feed.progress);
         (void)fputs("dibs: ", stderr);
-        output_text(stderr, text_of(job->lines.label));
+        output_text(stderr, text_of(job->feed.lines.label));
         (void)fprintf(stderr, ":%" PRIu64 ": '", line->number);
         output_text(stderr, line->text);
         (void)fputs("': ", stderr);
@@ -118,10 +91,8 @@ static void take_reply(void *context, const struct dibs_reply *reply)
         result = reply->status == DIBS_BADNAME ? RESULT_REFUSED : RESULT_UNANSWERED;
         line.flaw = reply->message;
     }
-    if (result == RESULT_UNANSWERED && job->stopped == STATUS_OK)
-        job->stopped = FAIL(&job->fault, (enum status)reply->status,
-                            "stopped at line %" PRIu64 ": %s%s", line.number, reply->message,
-                            reply->status >= DIBS_TRYAGAIN ? "; it is safe to run this again" : "");
+    if (result == RESULT_UNANSWERED)
+        feed_stop(&job->feed, line.number, (enum status)reply->status, reply->message);
     record(job, &line, result, reply->id);
     ticket->next_spare = job->spare;
     job->spare = ticket;
@@ -137,18 +108,18 @@ static void hold(struct job *job, const struct line *line)
     job->held = ticket;
 }
 
-// Submits lines until the client is full, which gives true, or more must be read.
-static bool submit_lines(struct job *job)
+static bool submit_lines(void *context)
 {
+    struct job *job = context;
     for (struct line line;;) {
         if (job->held) {
             job->request.name = (struct dibs_text){job->held->name, job->held->length};
             // An argument is too short to make the request too large, so only DIBS_FULL is left.
-            if (dibs_submit(job->client, &job->request, take_reply, job->held) != DIBS_OK)
+            if (dibs_submit(job->feed.client, &job->request, take_reply, job->held) != DIBS_OK)
                 return true;
             job->held = NULL;
         }
-        if (!job->spare || !lines_next(&job->lines, &line))
+        if (!job->spare || !lines_next(&job->feed.lines, &line))
             return !job->spare;
         if (line.flaw)
             record(job, &line, RESULT_REFUSED, 0);
@@ -157,51 +128,17 @@ static bool submit_lines(struct job *job)
     }
 }
 
-// The file is polled too, so that a slow pipe holds up no line that has already come.
-static void wait_and_read(struct job *job, bool wants_input)
-{
-    struct pollfd watched[] = {
-        {.fd = dibs_fd(job->client), .events = POLLIN},
-        {.fd = wants_input ? job->lines.fd : -1, .events = POLLIN},
-    };
-    int timeout_ms = dibs_timeout_ms(job->client);
-    if (job->shows_progress && (timeout_ms < 0 || timeout_ms > PROGRESS_EVERY_MS))
-        timeout_ms = PROGRESS_EVERY_MS;
-    if (poll(watched, COUNT_OF(watched), timeout_ms) > 0 && watched[1].revents)
-        job->stopped = lines_read(&job->lines, &job->fault);
-}
-
-static void run(struct job *job)
-{
-    for (;;) {
-        if (fflush(stdout) != 0 && job->stopped == STATUS_OK)
-            job->stopped =
-                FAIL(&job->fault, STATUS_IO, "stopped early, for want of an output (%m)");
-        bool going = job->stopped == STATUS_OK;
-        bool full = going && submit_lines(job);
-        bool wants_input = going && !full && !job->lines.ended;
-        if (!wants_input && !full && dibs_unfinished(job->client) == 0)
-            break;
-        if (job->shows_progress)
-            show_progress(job);
-        wait_and_read(job, wants_input);
-        dibs_process(job->client);
-    }
-    terminal_clear_progress(&job->progress);
-}
-
 static enum status start(struct job *job, const struct invocation *invocation)
 {
-    const char *path = invocation->options[OPTION_FILE];
+    struct feed *feed = &job->feed;
     if (invocation->operand_count != 1)
-        return help_wrong_operands(invocation->verb, &job->fault);
-    TRY(lines_open(&job->lines, path, &job->fault));
-
+        return help_wrong_operands(invocation->verb, &feed->fault);
+    TRY(feed_open(feed, invocation, invocation->options[OPTION_FILE]));
+    feed->shows_progress &= !(invocation->options[OPTION_EACH] && isatty(STDOUT_FILENO));
+    feed->submit = submit_lines;
+    feed->show = show_progress;
+    feed->context = job;
     job->invocation = invocation;
-    struct stat file;
-    job->size = fstat(job->lines.fd, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
-    job->shows_progress = isatty(STDERR_FILENO) && !isatty(job->lines.fd) &&
-                          !(invocation->options[OPTION_EACH] && isatty(STDOUT_FILENO));
     job->request = (struct dibs_request){
         .op = DIBS_CLAIM,
         .ns = dibs_string(invocation->options[OPTION_NAMESPACE]),
@@ -214,7 +151,7 @@ static enum status start(struct job *job, const struct invocation *invocation)
         job->tickets[i].next_spare = job->spare;
         job->spare = &job->tickets[i];
     }
-    return invocation_connect(invocation, FILE_TIMEOUT, &job->client, &job->fault);
+    return STATUS_OK;
 }
 
 static enum exit_code report(const struct job *job)
@@ -222,22 +159,14 @@ static enum exit_code report(const struct job *job)
     const struct invocation *invocation = job->invocation;
     json_t *totals = json_object();
     for (size_t i = 0; i < RESULT_END; i++)
-        if (i != RESULT_UNANSWERED || job->stopped != STATUS_OK)
+        if (i != RESULT_UNANSWERED || job->feed.stopped != STATUS_OK)
             json_object_set_new(totals, result_words[i], json_integer((json_int_t)job->counts[i]));
-    if (job->stopped != STATUS_OK && invocation->options[OPTION_JSON])
-        output_set_error(totals, job->stopped, job->fault.text);
-    if (invocation->options[OPTION_EACH] && !invocation->options[OPTION_JSON])
-        json_decref(totals); // it would spoil the columns
-    else
-        table_or_json(invocation, totals);
-
-    if (job->stopped != STATUS_OK) {
-        output_complain(job->fault.text);
-        return output_exit_code(job->stopped);
+    if (invocation->options[OPTION_EACH] && !invocation->options[OPTION_JSON]) {
+        json_decref(totals); // they would spoil the columns
+        totals = NULL;
     }
-    if (job->counts[RESULT_REFUSED] > 0)
-        return EXIT_WRONG;
-    return job->counts[RESULT_TAKEN] > 0 ? EXIT_NO : EXIT_YES;
+    return feed_conclude(&job->feed, invocation, totals, job->counts[RESULT_REFUSED],
+                         job->counts[RESULT_TAKEN]);
 }
 
 enum exit_code verb_claim_file(const struct invocation *invocation)
@@ -247,11 +176,10 @@ enum exit_code verb_claim_file(const struct invocation *invocation)
         return output_error(invocation, STATUS_TRYAGAIN, "out of memory");
     enum status status = start(job, invocation);
     if (status == STATUS_OK)
-        run(job);
+        feed_run(&job->feed);
     enum exit_code code =
-        status == STATUS_OK ? report(job) : output_error(invocation, status, job->fault.text);
-    dibs_close(job->client);
-    lines_close(&job->lines);
+        status == STATUS_OK ? report(job) : output_error(invocation, status, job->feed.fault.text);
+    feed_close(&job->feed);
     free(job);
     return code;
 }

@@ -4,17 +4,20 @@
 
 #include <getopt.h>
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum {
     GETOPT_OPERAND = 1,
     GETOPT_FIRST_OPTION = 256,
+    TOKEN_SIZE = 256,
 };
 
 bool verb_takes(const struct verb *verb, enum option_id option)
 {
     const struct command *command = command_by_op(verb->op);
     enum field field = option_table[option].field;
-    if (option == OPTION_NAMESPACE && verb->ns_operand)
+    if ((option == OPTION_NAMESPACE && verb->ns_operand) || verb->shuns & OPTION_BIT(option))
         return false;
     if (option_table[option].common || ((verb->needs | verb->options) & OPTION_BIT(option)))
         return true;
@@ -198,11 +201,37 @@ enum status invocation_place(const char *what, const char *place, uint64_t *shar
     return STATUS_OK;
 }
 
+// Its messages never show what the file holds.
+static enum status read_token(const char *path, char token[TOKEN_SIZE], struct fault *fault)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return FAIL(fault, STATUS_ERR, "cannot open the token file '%.300s': %m", path);
+    char more;
+    int words = fscanf(file, "%255s %c", token, &more);
+    (void)fclose(file);
+    if (words != 1)
+        return FAIL(fault, STATUS_ERR, "'%.300s' must hold one token, and nothing else", path);
+    return STATUS_OK;
+}
+
 enum status invocation_connect(const struct invocation *invocation, const char *timeout,
                                struct dibs **client, struct fault *fault)
 {
     _Static_assert(sizeof fault->text >= DIBS_MESSAGE_SIZE, "a fault holds a client's message");
-    struct dibs_options options = {.server = invocation->options[OPTION_SERVER]};
+    char token[TOKEN_SIZE];
+    const char *inherited = getenv("DIBS_TOKEN");
+    struct dibs_options options = {
+        .server = invocation->options[OPTION_SERVER],
+        .token = inherited && *inherited ? inherited : NULL,
+        .tls = invocation->options[OPTION_TLS],
+        .tls_ca = invocation->options[OPTION_TLS_CA],
+        .tls_name = invocation->options[OPTION_TLS_NAME],
+    };
+    if (invocation->options[OPTION_TOKEN_FILE]) {
+        TRY(read_token(invocation->options[OPTION_TOKEN_FILE], token, fault));
+        options.token = token;
+    }
     if (invocation->options[OPTION_TIMEOUT])
         timeout = invocation->options[OPTION_TIMEOUT];
     uint64_t timeout_ms;

@@ -31,6 +31,7 @@ struct verb {
     bool bare;        // having no operand chooses it over an earlier verb of the same name
     uint64_t needs;   // the OPTION_BITs that choose it over an earlier verb of the same name
     uint64_t options; // those that it takes besides; their fields are then no operands
+    uint64_t shuns;   // those that it would take, but that would mislead
 };
 
 extern const struct verb verb_table[]; // ended by one with no name

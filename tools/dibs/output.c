@@ -1,5 +1,6 @@
 #include "tools/dibs/output.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unicode/uchar.h>
@@ -105,17 +106,57 @@ void output_set_text(json_t *object, const char *key, struct text text)
     free(hex);
 }
 
+bool output_from_hex(struct text hex, char *room, size_t size, struct text *text)
+{
+    if (hex.length % 2 != 0 || hex.length / 2 > size)
+        return false;
+    for (size_t i = 0; i < hex.length / 2; i++) {
+        char pair[] = {hex.bytes[2 * i], hex.bytes[2 * i + 1], '\0'};
+        if (!isxdigit((unsigned char)pair[0]) || !isxdigit((unsigned char)pair[1]))
+            return false;
+        room[i] = (char)strtoul(pair, NULL, 16);
+    }
+    *text = (struct text){room, hex.length / 2};
+    return true;
+}
+
 json_t *output_json_id(uint64_t id)
 {
     return output_must(json_sprintf("%" PRIu64, id));
 }
 
 // All in ASCII, since JSON may hold C1 controls and bidirectional overrides as they are.
+void output_json_to(FILE *to, json_t *object)
+{
+    json_dumpf(output_must(object), to, JSON_ENSURE_ASCII);
+    (void)fputc('\n', to);
+    json_decref(object);
+}
+
 void output_json(json_t *object)
 {
-    json_dumpf(output_must(object), stdout, JSON_ENSURE_ASCII);
-    putchar('\n');
-    json_decref(object);
+    output_json_to(stdout, object);
+}
+
+const char *output_refusal(enum dibs_reason reason)
+{
+    switch (reason) {
+    case DIBS_REASON_CLAIMED:
+        return "is claimed by another owner";
+    case DIBS_REASON_NOT_HOLDER:
+        return "is not held by that owner";
+    case DIBS_REASON_NOT_CLAIMED:
+        return "is not claimed";
+    case DIBS_REASON_RESERVED:
+        return "is reserved by another owner";
+    case DIBS_REASON_COOLING:
+        return "was released lately, and is kept for its last holder";
+    case DIBS_REASON_LOOK_ALIKE:
+        return "looks like another owner's name";
+    case DIBS_REASON_NONE:
+        break;
+    }
+    return "is refused";
 }
 
 void output_complain(const char *message)

@@ -18,12 +18,18 @@ size_t output_take_columns(struct text *text, size_t columns);
 
 // Text that is not UTF-8 gets U+FFFD for what is wrong, and its exact bytes under `key`_hex.
 void output_set_text(json_t *object, const char *key, struct text text);
+// Reads such bytes back into `room`. False if they are not hexadecimal, or are over `size`.
+MUST_CHECK bool output_from_hex(struct text hex, char *room, size_t size, struct text *text);
 json_t *output_json_text(struct text text);
 // A decimal string, since JavaScript loses integers past 2^53.
 json_t *output_json_id(uint64_t id);
 
 // Takes the reference, and prints one line on stdout.
 void output_json(json_t *object);
+void output_json_to(FILE *to, json_t *object);
+
+// What a refusal says of a name, such as "is claimed by another owner".
+const char *output_refusal(enum dibs_reason reason);
 
 // Exits with a complaint if an allocation gave NULL.
 void *output_must(void *allocation);

@@ -1,9 +1,12 @@
 #include "tools/dibs/question.h"
 
 #include "tools/dibs/help.h"
+#include "tools/dibs/output.h"
 #include "tools/dibs/settings.h"
 
+#include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     LABEL_SIZE = 32,
@@ -40,6 +43,20 @@ static enum status add_field(struct question *question, enum field field, const 
     return STATUS_OK;
 }
 
+// The daemon has another working folder.
+static enum status set_folder(struct question *question, const char *path, struct fault *fault)
+{
+    char here[PATH_MAX] = "";
+    if (*path == '\0')
+        return FAIL(fault, STATUS_ERR, "the folder's name is empty");
+    if (*path != '/' && !getcwd(here, sizeof here))
+        return FAIL(fault, STATUS_ERR, "cannot tell the working folder (%m); give an absolute one");
+    if (asprintf(&question->folder, "%s%s%s", here, *here ? "/" : "", path) < 0)
+        output_must(NULL);
+    question->request.folder = dibs_string(question->folder);
+    return STATUS_OK;
+}
+
 // libdibs has to know of these fields, and passes on the rest unread.
 static enum status set_field(struct question *question, enum field field, const struct value *value,
                              struct fault *fault)
@@ -58,6 +75,8 @@ static enum status set_field(struct question *question, enum field field, const 
         return invocation_number(value->label, value->text, 0, &request->after, fault);
     case FIELD_SHARD:
         return invocation_place(value->label, value->text, &request->shard, fault);
+    case FIELD_PATH:
+        return set_folder(question, value->text, fault);
     default:
         return add_field(question, field, value, fault);
     }
@@ -130,4 +149,5 @@ enum status question_read(struct question *question, const struct invocation *in
 void question_close(struct question *question)
 {
     free(question->settings);
+    free(question->folder);
 }

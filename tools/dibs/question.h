@@ -15,6 +15,7 @@ struct question {
     struct dibs_text names[LIMIT_NAMES_READ];
     struct dibs_field fields[FIELD_END];
     char *settings;
+    char *folder;
 };
 
 // The question must be closed even if this fails.

@@ -29,10 +29,7 @@ static json_t *list_of(struct settings *settings, const char *key)
 // Under `exact` folding, a stray blank would make another word.
 static void add_word(struct settings *settings, json_t *list, struct text word)
 {
-    while (word.length > 0 && strchr(" \t", word.bytes[0]))
-        word = (struct text){word.bytes + 1, word.length - 1};
-    while (word.length > 0 && strchr(" \t", word.bytes[word.length - 1]))
-        word.length--;
+    word = lines_trim(word);
     if (word.length > 0)
         json_array_append_new(list, output_json_text(word));
     settings->size += word.length;

@@ -310,6 +310,102 @@ const struct verb verb_table[] = {
         .options = OPTION_BIT(OPTION_RANGE),
     },
     {
+        .heading = "Import, export and backup",
+        .name = "import",
+        .operands = "FILE",
+        .summary = "Enter names from CSV, TSV or JSON Lines. It never overwrites.",
+        .details = "Reads the columns 'name' and 'owner', and all of an export's. - is standard\n"
+                   "input. Each conflict or refusal is reported with its line. Exits 1 for a\n"
+                   "conflict, 2 for a refusal, and 3 if it could not finish; it is safe to run\n"
+                   "again.",
+        .run = verb_import,
+        .op = OP_IMPORT,
+        .options = OPTION_BITS_FROM(OPTION_FORMAT, OPTION_EXPIRES_COLUMN),
+        .shuns = OPTION_BIT(OPTION_ID),
+    },
+    {
+        .name = "export",
+        .operands = "[--owner OWNER]",
+        .summary = "Print every claim and reservation, as JSON Lines.",
+        .details = "Covers every namespace unless -n is given. 'dibs import' reads it back. It is\n"
+                   "whole only if it exits 0.",
+        .run = verb_export,
+        .op = OP_EXPORT,
+        .options = OPTION_BIT(OPTION_OWNER),
+    },
+    {
+        .name = "close",
+        .details = "With -n, that namespace. Until it is opened, a name that nobody holds gets\n"
+                   "TRYAGAIN, also after a restart. Imports go on.",
+        .show = show_closure,
+        .op = OP_CLOSE,
+    },
+    {
+        .name = "open",
+        .details = "With -n, that namespace. Prints what is still closed.",
+        .show = show_closure,
+        .op = OP_OPEN,
+    },
+    {
+        .name = "erase",
+        .details = "Removes the owner's claim, reservation or cool-down, or exits 1 if there is\n"
+                   "none. Its bytes stay in the store's files until 'dibs purge'.\n" NEEDS_KEY,
+        .op = OP_ERASE,
+    },
+    {
+        .name = "erase",
+        .operands = "--file FILE",
+        .summary = "Erase each name in a table of names and owners.",
+        .details = "Reads what 'dibs import' reads, such as 'dibs export --owner OWNER'.",
+        .run = verb_import,
+        .op = OP_ERASE,
+        .needs = OPTION_BIT(OPTION_FILE),
+        .options = OPTION_BITS_FROM(OPTION_FORMAT, OPTION_REPORT),
+    },
+    {
+        .name = "purge",
+        .details = "Backups and exports that were taken before keep them.\n" WAITS,
+        .show = show_job_when_done,
+        .op = OP_PURGE,
+        .shuns = OPTION_BIT(OPTION_NAMESPACE),
+        .options = OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .name = "backup",
+        .details =
+            "The daemon writes it, and copies only what the folder lacks. A relative FOLDER\n"
+            "is taken from this command's working folder.\n" WAITS,
+        .show = show_job_when_done,
+        .op = OP_BACKUP,
+        .shuns = OPTION_BIT(OPTION_NAMESPACE),
+        .options = OPTION_BIT(OPTION_NO_WAIT),
+    },
+    {
+        .heading = "Tokens",
+        .name = "token",
+        .subname = "create",
+        .details = "Prints the token alone. Once there is one, every client needs one, so make an\n"
+                   "admin's first.",
+        .show = show_new_token,
+        .op = OP_TOKENCREATE,
+        .options = OPTION_BIT(OPTION_ROLE) | OPTION_BIT(OPTION_SCOPES),
+        .shuns = OPTION_BIT(OPTION_NAMESPACE),
+    },
+    {
+        .name = "token",
+        .subname = "list",
+        .details = "Prints a row for each, with its role and scopes.",
+        .list = "tokens",
+        .op = OP_TOKENLIST,
+    },
+    {
+        .name = "token",
+        .subname = "revoke",
+        .details = "Exits 1 if no token has that label.",
+        .show = show_revocation,
+        .op = OP_TOKENREVOKE,
+    },
+    {
         .heading = "The daemon",
         .name = "top",
         .details =
@@ -332,6 +428,7 @@ const struct verb verb_table[] = {
         .name = "status",
         .details =
             "If 'partial' is true, a shard is out of service and is missing from the totals.",
+        .show = show_status,
         .op = OP_STATUS,
     },
     {

@@ -7,3 +7,6 @@
 enum exit_code verb_ask(const struct invocation *invocation);
 enum exit_code verb_claim_file(const struct invocation *invocation);
 enum exit_code verb_decode_id(const struct invocation *invocation);
+enum exit_code verb_export(const struct invocation *invocation);
+// Erases the rows' names instead, if that is the verb's command.
+enum exit_code verb_import(const struct invocation *invocation);

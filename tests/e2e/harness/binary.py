@@ -55,6 +55,10 @@ class Op(IntEnum):
     NSSET = 21
     NSLIST = 22
     TOPCLIENTS = 23
+    IMPORT = 42
+    ERASE = 43
+    CLOSE = 44
+    OPEN = 45
     LOGIN = 49
 
 
@@ -73,6 +77,8 @@ class Tag(IntEnum):
     TO = 12
     DIGITS = 13
     SETTINGS = 14
+    DRYRUN = 18
+    UNTIL = 21
     SECRET = 23
     MESSAGE = 128
     REASON = 129
@@ -83,6 +89,8 @@ class Tag(IntEnum):
     INDEX = 134
     EXPIRES_AT = 135
     WAIT = 136
+    CHANGED = 137
+    DIGEST = 138
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,7 @@ def item(kind: int, *body: bytes) -> bytes:
 
 
 def field(tag: Tag, value: Word) -> bytes:
-    if tag in (Tag.ID, Tag.COUNT, Tag.AFTER, Tag.TTL, Tag.DIGITS):
+    if tag in (Tag.ID, Tag.COUNT, Tag.AFTER, Tag.TTL, Tag.DIGITS, Tag.UNTIL):
         return item(tag, int(value).to_bytes(8, "little"))
     return item(tag, to_bytes(value))
 
@@ -116,7 +124,7 @@ def argument_tags(command: str, words: Request) -> list[Tag | None]:
     """Of the words before the options. RESP's count of names has none."""
     name = [Tag.NAMESPACE, Tag.NAME]
     match command:
-        case "CLAIM" | "RELEASE" | "CONFIRM" | "CANCEL" | "CLAIMSUFFIX":
+        case "CLAIM" | "RELEASE" | "CONFIRM" | "CANCEL" | "CLAIMSUFFIX" | "IMPORT" | "ERASE":
             return [*name, Tag.OWNER]
         case "RESERVE":
             return [*name, Tag.OWNER, Tag.TTL]
@@ -143,7 +151,8 @@ def encode(command: str, *words: Word) -> bytes:
     options = iter(words[len(tags) :])
     for keyword in options:
         tag = Tag[str(keyword)]
-        fields.append(item(tag) if tag in (Tag.WHY, Tag.FORCE) else field(tag, next(options)))
+        is_switch = tag in (Tag.WHY, Tag.FORCE, Tag.DRYRUN)
+        fields.append(item(tag) if is_switch else field(tag, next(options)))
     return item(Op[command], *fields)
 
 
@@ -189,6 +198,8 @@ def read_success(fields: dict[int, bytes]) -> Reply:
             return [to_text(name), str(number(value))]
         case [(Tag.IDS, value)]:
             return [str(each) for (each,) in struct.iter_unpack("<Q", value)]
+        case [(Tag.CHANGED, value), (Tag.DIGEST, _)]:
+            return number(value)
         case [(Tag.FLAGS, value)]:
             return list(value)
         case [(Tag.OWNER | Tag.JSON, value)]:
@@ -215,7 +226,7 @@ def read(stream: IO[bytes]) -> Reply:
 def translate(request: Request, reply: Reply) -> Reply:
     if not isinstance(reply, Refusal):
         return reply
-    if request[0] in ("RELEASE", "CANCEL"):
+    if request[0] in ("RELEASE", "CANCEL", "ERASE"):
         return 0
     return Error("TAKEN", f"{reply.index} {reply.reason}") if "WHY" in request else None
 

@@ -14,6 +14,8 @@ static void print_job(json_t *job)
         json_object_del(lines, "moves");
     if (!json_is_object(json_object_get(job, "audit")))
         json_object_del(lines, "audit");
+    if (!json_is_object(json_object_get(job, "backup")))
+        json_object_del(lines, "backup");
     if (report_number(job, "moves") <= 1) // else one move would pass for them all
         json_object_update(lines, json_object_get(job, "move"));
     table_of_keys(lines);
