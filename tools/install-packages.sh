@@ -12,7 +12,7 @@ build=(
 test=(
     bzip2 e2fsprogs libfaketime mount python3-pytest python3-redis python3-seccomp python3-xxhash
     openssl redis-tools rocksdb-tools unicode-data wamerican-insane wpolish wukrainian
-    chromium groff-base systemd
+    chromium libxml2 postgresql-client-15 python3-psycopg2 groff-base systemd
 )
 lint=(clang-format clang-tidy git mypy shellcheck)
 
@@ -36,15 +36,13 @@ install_missing() {
         apt-get install -qq --no-install-recommends --no-remove "${missing[@]}"
 }
 
-# Installing Debian's prometheus would start a server, so promtool is taken out of the package.
-unpack_promtool() (
-    [[ ! -x build-promtool/promtool ]] && ! command -v promtool >/dev/null || return 0
-    mkdir -p build-promtool
-    cd build-promtool
-    apt-get download -qq prometheus ||
-        { as_root apt-get update -qq && apt-get download -qq prometheus; }
-    dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=3 ./usr/bin/promtool
-    rm prometheus_*.deb
+# Takes files out of a package whose installation would start a server: PACKAGE FOLDER TAR-ARGUMENTS.
+unpack() (
+    mkdir -p "$2"
+    cd "$2"
+    apt-get download -qq "$1" || { as_root apt-get update -qq && apt-get download -qq "$1"; }
+    dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x "${@:3}"
+    rm "$1"_*.deb
 )
 
 case ${1-} in
@@ -53,7 +51,10 @@ build)
     ;;
 test)
     install_missing ca-certificates "${build[@]}" "${test[@]}"
-    unpack_promtool
+    [[ -x build-promtool/promtool ]] || command -v promtool >/dev/null ||
+        unpack prometheus build-promtool --strip-components=3 ./usr/bin/promtool
+    [[ -d build-postgresql/usr || -x /usr/lib/postgresql/15/bin/postgres ]] ||
+        unpack postgresql-15 build-postgresql ./usr/lib/postgresql ./usr/share/postgresql
     (cd tests/e2e/node && npm ci)
     ;;
 lint)

@@ -308,11 +308,15 @@ static void erase(struct subject *subject)
 // False if the request has failed.
 static bool adopt_id(struct ledger *ledger, struct request *request)
 {
+    bool is_dry = request_has(request, FIELD_DRYRUN);
     if (!request_has(request, FIELD_ID))
-        return issue(ledger, request, 1);
-    if (id_worker_raise(&ledger->ids, ledger->now_ms, request->id))
+        return is_dry || issue(ledger, request, 1);
+    struct id_worker copy = ledger->ids;
+    if (request->id != 0 &&
+        id_worker_raise(is_dry ? &copy : &ledger->ids, ledger->now_ms, request->id))
         return true;
-    request_fail(request, STATUS_ERR, "the id is over ten seconds ahead of this server's clock");
+    request_fail(request, STATUS_ERR,
+                 "the id is 0, or is over ten seconds ahead of this server's clock");
     return false;
 }
 
@@ -330,14 +334,14 @@ static void import(struct subject *subject)
                      "the reservation has run out, or runs for over ten years");
         return;
     }
-    if (!is_own && !check_free(subject))
+    if (!is_own && !(check_free(subject) && adopt_id(ledger, request)))
         return;
     request->effect = EFFECT_CHANGED;
     if (request_has(request, FIELD_DRYRUN))
         return;
     if (is_own) {
         confirm(subject);
-    } else if (adopt_id(ledger, request)) {
+    } else {
         set_holder(subject, until_ms == 0 ? NAME_CLAIMED : NAME_RESERVED);
         record->since_ms = ledger->now_ms;
         record->deadline_ms = until_ms;
