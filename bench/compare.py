@@ -61,7 +61,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def find_programs(arguments: argparse.Namespace) -> dict[str, Path]:
-    sources = {"valkey-benchmark": "valkey", "dibs-bench": "build"}
+    sources = {"valkey-benchmark": "valkey", "dibs-bench": "build", "dibs": "build"}
     sources |= {program_of(name): "build" if name == DIBS else name for name in arguments.servers}
     programs = {}
     for name, flag in sources.items():

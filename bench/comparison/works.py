@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from comparison import scripts
 from comparison.expiry import MassExpiry
+from comparison.imports import Import
 from comparison.loads import Commands, DibsBench, ValkeyBenchmark
 from comparison.moves import Skew, ThereAndBack
 from comparison.pairs import serving_pair
@@ -52,6 +53,11 @@ def binary_against_resp(connections: int, depth: int) -> Work:
         for protocol in ("binary", "resp")
     ]
     return Work(f"binary against RESP, {connections} x {depth}", sides, [Goal("rate", 1)])
+
+
+def import_against_claims(title: str, trial: Import) -> Work:
+    claims = Side("dibs, CLAIM 16 x 64", DIBS, Steady(DibsBench("fresh", "binary", 16, 64)))
+    return Work(title, [Side("dibs import", DIBS, trial), claims], [Goal("rate", 0.5)])
 
 
 CLAIM = Commands(
@@ -150,5 +156,12 @@ WORKS = {
             Side("dibs, plain", DIBS, Steady(ValkeyBenchmark(CLAIM, 16, 64))),
         ],
         [Goal("rate", 0.7)],
+    ),
+    "import": import_against_claims(
+        "import of CSV against CLAIM", Import("name,owner\n", "user:{0:012},owner-{0:012}\n")
+    ),
+    "import-jsonl": import_against_claims(
+        "import of JSON Lines against CLAIM",
+        Import("", '{{"name": "user:{0:012}", "owner": "owner-{0:012}"}}\n'),
     ),
 }
