@@ -127,13 +127,16 @@ def test_a_record_that_cannot_be_decoded_is_damage(daemon, alice):
     assert is_set_aside(daemon.call("CLAIM", "default", "alice", "thief"))
 
 
-def test_a_flipped_byte_fails_its_checksum(daemon):
+@pytest.mark.parametrize("place", [0, 0.5], ids=["first-block", "middle"])
+def test_a_flipped_byte_fails_its_checksum(daemon, place):
     claims = [("CLAIM", "default", n, "the-owner") for n in range(2000)]
     ask(daemon, claims)
     audit(daemon)
     daemon.stop()
     path = max(daemon.data.glob("rocksdb/*.sst"), key=lambda each: each.stat().st_size)
-    path.write_bytes(path.read_bytes().replace(b"the-owner", b"The-owner", 1))
+    data = bytearray(path.read_bytes())
+    data[data.index(b"the-owner", int(len(data) * place))] ^= 0x20
+    path.write_bytes(data)
     daemon.start()
     assert findings(daemon) == {"damaged": 1}
     replies = ask(daemon, (("OWNER", "default", n) for n in range(2000)))
