@@ -13,6 +13,7 @@ struct charter {
     struct id_layout ids;
     uint64_t first_worker; // shard 0's; the others follow
     uint64_t last_worker;
+    uint64_t id_floor_ms; // a restore sets it: every new ID is from a later millisecond
     unsigned shard_count;
     // The steward replaces these. It frees the old one after a tour of the cores.
     struct map *_Atomic map;

@@ -21,6 +21,7 @@ struct task {
 enum lane {
     LANE_READ,  // short, and somebody is waiting
     LANE_CHORE, // long
+    LANE_JOB,   // as long as a backup, and one at a time
     LANE_COUNT,
 };
 

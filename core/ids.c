@@ -47,6 +47,14 @@ struct id_parts id_decode(const struct id_layout *layout, uint64_t id)
     };
 }
 
+uint64_t id_last_tick(const struct id_layout *layout, uint64_t unix_ms)
+{
+    if (unix_ms <= layout->epoch_ms)
+        return 0;
+    return min_u64(unix_ms - layout->epoch_ms, mask(layout->time_bits)) << layout->sequence_bits |
+           mask(layout->sequence_bits);
+}
+
 void id_worker_start(struct id_worker *worker, const struct id_layout *layout, uint64_t number,
                      uint64_t ceiling, uint64_t random_seed)
 {

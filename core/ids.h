@@ -55,6 +55,9 @@ struct id_worker {
     uint64_t random;
 };
 
+// The last tick of a millisecond, or the nearest that the layout has. 0 before its epoch.
+uint64_t id_last_tick(const struct id_layout *layout, uint64_t unix_ms);
+
 // `ceiling` is the last one that was made durable, or 0 in a new store.
 void id_worker_start(struct id_worker *worker, const struct id_layout *layout, uint64_t number,
                      uint64_t ceiling, uint64_t random_seed);

@@ -14,6 +14,7 @@ enum {
     LIMIT_NAMESPACE = 64,
     LIMIT_NAMESPACES = 1024,
     LIMIT_DOCUMENT = 512 << 10, // JSON: a namespace's settings, or any reply
+    LIMIT_FOLDER = 3072,        // of a backup
     LIMIT_IDS = 65536,
     LIMIT_REQUEST = 2 << 20, // on the wire, in either protocol
     LIMIT_RANGES = 1024,

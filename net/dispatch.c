@@ -50,7 +50,7 @@ static bool check_fields(struct session *session, const struct call *call)
         [FIELD_TTL] = {"a ttl in ms", LIMIT_DURATION_MS},
         [FIELD_RATE] = {"a rate", UINT32_MAX},
         [FIELD_UNTIL] = {"UNTIL", INT64_MAX},
-        [FIELD_PATH] = {"a folder", 3072},
+        [FIELD_PATH] = {"a folder", LIMIT_FOLDER},
         [FIELD_DIGITS] = {"DIGITS", LIMIT_DIGITS},
     };
     for (unsigned rest = call->given; rest != 0; rest &= rest - 1) {

@@ -30,7 +30,7 @@ static void *help(void *argument)
 {
     struct helpers *helpers = argument;
     pthread_setname_np(pthread_self(), helpers->lane == LANE_READ ? "dibs-read" : "dibs-chore");
-    if (helpers->lane == LANE_CHORE)
+    if (helpers->lane != LANE_READ)
         (void)setpriority(PRIO_PROCESS, (id_t)gettid(), CHORE_NICENESS);
     for (struct task *task; (task = next_task(helpers)) != NULL;) {
         task->run(task);

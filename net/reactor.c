@@ -183,6 +183,14 @@ static void send_mail(struct reactor *reactor)
     }
 }
 
+static bool has_offloads(const struct reactor *reactor)
+{
+    for (unsigned lane = 0; lane < LANE_COUNT; lane++)
+        if (reactor->offloads[lane].first != NULL)
+            return true;
+    return false;
+}
+
 static void send_offloads(struct reactor *reactor)
 {
     for (unsigned lane = 0; lane < LANE_COUNT; lane++)
@@ -238,7 +246,7 @@ static uint64_t turn(struct reactor *reactor, struct instant now, bool *stopped)
 
 static void await(struct reactor *reactor, uint64_t now_us, uint64_t due_us, uint64_t busy_us)
 {
-    if (reactor->offloads[LANE_READ].first != NULL || reactor->offloads[LANE_CHORE].first != NULL) {
+    if (has_offloads(reactor)) {
         ring_submit(&reactor->ring, 0); // first, since a helper that wakes may take this CPU
         send_offloads(reactor);
     }

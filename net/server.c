@@ -85,6 +85,7 @@ enum status server_start(struct server *server, struct fault *fault)
                       reactor_post, fault));
     TRY(helpers_start(&crew->helpers[LANE_CHORE], LANE_CHORE, node->core_count, reactor_post,
                       fault));
+    TRY(helpers_start(&crew->helpers[LANE_JOB], LANE_JOB, 1, reactor_post, fault));
     for (; server->thread_count < node->core_count; server->thread_count++)
         TRY(start_reactor(server, server->thread_count, fault));
     return STATUS_OK;

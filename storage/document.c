@@ -48,3 +48,23 @@ bool document_verify(json_t *document)
     json_decref(stored);
     return right;
 }
+
+enum status document_read(const char *path, json_t **document, struct fault *fault)
+{
+    json_error_t error;
+    *document = json_load_file(path, JSON_REJECT_DUPLICATES, &error);
+    if (*document == NULL && json_error_code(&error) == json_error_cannot_open_file)
+        return FAIL(fault, STATUS_IO, "cannot read %s: %m", path);
+    if (json_is_object(*document) && document_verify(*document))
+        return STATUS_OK;
+    json_decref(*document);
+    return FAIL(fault, STATUS_DAMAGED, "%s is damaged or was edited", path);
+}
+
+enum status document_check(const char *path, struct fault *fault)
+{
+    json_t *document;
+    TRY(document_read(path, &document, fault));
+    json_decref(document);
+    return STATUS_OK;
+}

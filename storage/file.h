@@ -12,7 +12,7 @@ struct path {
 
 // Ample for what a store adds to the name of its folder.
 enum {
-    PATH_FOLDER_MOST = PATH_MAX - 128
+    PATH_FOLDER_MOST = PATH_MAX - 512
 };
 
 PRINTF_LIKE(1) struct path path_of(const char *format, ...);

@@ -36,6 +36,9 @@ enum status identity_write(const char *path, const struct identity *identity, st
         "id_workers", (json_int_t)charter->first_worker, (json_int_t)charter->last_worker,
         "shards", charter->shard_count, "laid_out", identity->laid_out);
     // clang-format on
+    if (charter->id_floor_ms != 0)
+        json_object_set_new(document, "id_floor_ms",
+                            json_integer((json_int_t)charter->id_floor_ms));
     return document_write(path, document, fault);
 }
 
@@ -58,6 +61,7 @@ static bool unpack(json_t *document, struct identity *identity)
     ids->epoch_ms = (uint64_t)epoch_ms;
     charter->first_worker = (uint64_t)first_worker;
     charter->last_worker = (uint64_t)last_worker;
+    charter->id_floor_ms = (uint64_t)json_integer_value(json_object_get(document, "id_floor_ms"));
     return strcmp(hash, HASH_ALGORITHM) == 0 && document_read_word(id, &charter->store_id) &&
            document_read_word(seed, &charter->seed) &&
            document_read_word(folding, &identity->folding) &&

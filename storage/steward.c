@@ -139,8 +139,11 @@ static uint64_t turn(struct guest *guest, struct instant now)
     while (advance_request(steward))
         continue;
     guest->host->answer(guest->host, &steward->answered);
-    guest->stopped =
-        guest->stopping && steward->request == NULL && !steward->reloading && !steward->writing_map;
+    struct deputy *deputy = steward->deputy;
+    if (deputy != NULL)
+        deputy->turn(deputy, now);
+    guest->stopped = guest->stopping && steward->request == NULL && !steward->reloading &&
+                     !steward->writing_map && (deputy == NULL || !deputy->busy);
     if (guest->stopping)
         return NEVER;
     if (now.monotonic_us >= steward->write_map_us)

@@ -34,11 +34,18 @@ struct export_work {
     struct fault fault;
 };
 
+// Runs the director's jobs that work on files.
+struct deputy {
+    void (*turn)(struct deputy *deputy, struct instant now);
+    bool busy; // a helper is at work for it
+};
+
 struct steward {
     struct guest guest;
     struct charter *charter;
     const char *folder;
-    struct db *db; // set by whoever opens it, for exports
+    struct db *db;         // set by whoever opens it, for exports
+    struct deputy *deputy; // likewise; it may be NULL
     struct courier courier;
     struct director director;
     uint64_t now_us;

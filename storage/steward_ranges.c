@@ -6,13 +6,25 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+static bool take_folder(struct request *request, char folder[LIMIT_FOLDER + 1])
+{
+    *text_copy(folder, (struct text){request->document, request->count}) = '\0';
+    free(request->document);
+    request->document = NULL;
+    return folder[0] == '/' && strlen(folder) == request->count;
+}
+
 static void submit(struct steward *steward, enum job_kind kind)
 {
-    const struct request *request = steward->request;
+    struct request *request = steward->request;
     struct job wanted = {.kind = kind,
                          .plan = {.interval.start = request->hash,
                                   .to = (uint16_t)min_u64(request->id, LIMIT_CORES)},
                          .rate = request->count};
+    if (kind == JOB_BACKUP && !take_folder(request, wanted.folder)) {
+        steward_refuse(steward, STATUS_ERR, "a backup's folder is an absolute path");
+        return;
+    }
     const struct job *job;
     const char *why;
     enum status status = director_submit(&steward->director, wanted, &job, &why);
@@ -215,6 +227,12 @@ void steward_start_ranges(struct steward *steward)
         break;
     case OP_AUDIT:
         submit(steward, JOB_AUDIT);
+        break;
+    case OP_PURGE:
+        submit(steward, JOB_PURGE);
+        break;
+    case OP_BACKUP:
+        submit(steward, JOB_BACKUP);
         break;
     case OP_REBALANCE:
         if (request_has(request, FIELD_DRYRUN))

@@ -1,5 +1,6 @@
 #include "storage/store.h"
 
+#include "storage/backup/keeper.h"
 #include "storage/catalog_file.h"
 #include "storage/map_file.h"
 #include "storage/token_file.h"
@@ -12,11 +13,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define IDENTITY "store.json"
-#define LOCK "lock"
-#define ROCKSDB "rocksdb"
-#define JOURNAL "journal"
 
 static struct path inside(const struct store *store, const char *name)
 {
@@ -38,7 +34,8 @@ static enum status begin(struct store *store, const char *folder, struct fault *
 
 static enum status lock(struct store *store, struct fault *fault)
 {
-    store->lock = open(inside(store, LOCK).text, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    store->lock =
+        open(inside(store, STORE_LOCK).text, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (store->lock < 0)
         return FAIL(fault, STATUS_IO, "cannot write in %s: %m; run dibsd as the folder's owner",
                     store->folder);
@@ -52,7 +49,8 @@ static enum status lock(struct store *store, struct fault *fault)
 // A new file system has lost+found, and an init that was cut short leaves the last two.
 static int is_content(const struct dirent *entry)
 {
-    static const char *const ignored[] = {".", "..", "lost+found", LOCK, (IDENTITY ".new")};
+    static const char *const ignored[] = {".", "..", "lost+found", STORE_LOCK,
+                                          (STORE_IDENTITY ".new")};
     for (size_t i = 0; i < COUNT_OF(ignored); i++)
         if (strcmp(entry->d_name, ignored[i]) == 0)
             return false;
@@ -68,9 +66,9 @@ static enum status require_empty(const struct store *store, struct fault *fault)
     for (int i = 0; i < count; i++)
         free(entries[i]);
     free(entries);
-    if (has(store, IDENTITY))
+    if (has(store, STORE_IDENTITY))
         return FAIL(fault, STATUS_ERR,
-                    "%s already holds a store, and init never overwrites one; use `dibsd serve`",
+                    "%s already holds a store, which is never overwritten; use `dibsd serve`",
                     store->folder);
     if (count > 0)
         return FAIL(fault, STATUS_ERR, "%s is not empty; choose an empty folder or a new one",
@@ -78,23 +76,30 @@ static enum status require_empty(const struct store *store, struct fault *fault)
     return STATUS_OK;
 }
 
-static enum status init(struct store *store, uint64_t now_ms, struct fault *fault)
+enum status store_take_empty(struct store *store, const char *folder, struct fault *fault)
 {
+    TRY(begin(store, folder, fault));
     TRY(file_make_folder(store->folder, fault));
     TRY(require_empty(store, fault));
     TRY(lock(store, fault));
-    TRY(require_empty(store, fault)); // another init may have had the lock
+    return require_empty(store, fault); // another init may have had the lock
+}
+
+static enum status init(struct store *store, const struct charter *wanted, uint64_t now_ms,
+                        struct fault *fault)
+{
+    store->identity.charter = *wanted;
     TRY(identity_invent(&store->identity, now_ms, fault));
-    return identity_write(inside(store, IDENTITY).text, &store->identity, fault);
+    return identity_write(inside(store, STORE_IDENTITY).text, &store->identity, fault);
 }
 
 enum status store_init(const char *folder, const struct charter *wanted, uint64_t now_ms,
                        struct fault *fault)
 {
     struct store store;
-    TRY(begin(&store, folder, fault));
-    store.identity.charter = *wanted;
-    enum status status = init(&store, now_ms, fault);
+    enum status status = store_take_empty(&store, folder, fault);
+    if (status == STATUS_OK)
+        status = init(&store, wanted, now_ms, fault);
     store_close(&store);
     return status;
 }
@@ -109,19 +114,19 @@ enum status store_open(struct store *store, const char *folder, unsigned core_co
 {
     TRY(begin(store, folder, fault));
     store->scales.weigh = weigh;
-    if (!has(store, IDENTITY))
+    if (!has(store, STORE_IDENTITY))
         return FAIL(fault, STATUS_ERR,
                     "there is no dibs store in %s; check --data and that its disk is mounted, or "
                     "make a new store with `dibsd init`",
                     folder);
     TRY(lock(store, fault));
-    TRY(identity_read(inside(store, IDENTITY).text, &store->identity, fault));
+    TRY(identity_read(inside(store, STORE_IDENTITY).text, &store->identity, fault));
 
     struct charter *charter = &store->identity.charter;
-    if (charter->shard_count == 0 && (has(store, JOURNAL) || has(store, ROCKSDB)))
+    if (charter->shard_count == 0 && (has(store, STORE_JOURNAL) || has(store, STORE_ROCKSDB)))
         return FAIL(fault, STATUS_DAMAGED,
                     "%s is older than the data beside it; restore the store from a copy",
-                    inside(store, IDENTITY).text);
+                    inside(store, STORE_IDENTITY).text);
     struct tokens *tokens;
     TRY(token_file_read(folder, charter, &tokens, fault));
     charter->tokens = tokens;
@@ -139,7 +144,7 @@ static enum status lay_out_shard(struct store *store, unsigned shard, size_t seg
                        store->identity.laid_out == 0 ? &plot : NULL,
                        max_u64(now_ms, store->identity.created_ms), fault));
     struct journal journal;
-    journal_start(&journal, inside(store, JOURNAL).text, &store->identity.charter, shard);
+    journal_start(&journal, inside(store, STORE_JOURNAL).text, &store->identity.charter, shard);
     enum status status = journal_prepare(&journal, 0, segment_size, fault);
     if (status == STATUS_OK)
         status = journal_prepare(&journal, 1, segment_size, fault);
@@ -154,7 +159,7 @@ static enum status lay_out(struct store *store, size_t segment_size, uint64_t no
 {
     struct identity *identity = &store->identity;
     unsigned shard_count = identity->charter.shard_count;
-    TRY(identity_write(inside(store, IDENTITY).text, identity, fault));
+    TRY(identity_write(inside(store, STORE_IDENTITY).text, identity, fault));
     if (identity->laid_out == 0) {
         struct catalog *catalog = catalog_new();
         enum status status = catalog_file_write(store->folder, &identity->charter, catalog, fault);
@@ -163,15 +168,15 @@ static enum status lay_out(struct store *store, size_t segment_size, uint64_t no
     }
     identity->charter.map->spreading = identity->laid_out > 0;
     TRY(map_file_write(store->folder, &identity->charter, identity->charter.map, fault));
-    TRY(file_make_folder(inside(store, JOURNAL).text, fault));
-    TRY(db_create(inside(store, ROCKSDB).text, shard_count, fault));
-    TRY(db_open(&store->db, inside(store, ROCKSDB).text, shard_count, MIB, DB_WRITE, fault));
+    TRY(file_make_folder(inside(store, STORE_JOURNAL).text, fault));
+    TRY(db_create(inside(store, STORE_ROCKSDB).text, shard_count, fault));
+    TRY(db_open(&store->db, inside(store, STORE_ROCKSDB).text, shard_count, MIB, DB_WRITE, fault));
     for (unsigned shard = identity->laid_out; shard < shard_count; shard++)
         TRY(lay_out_shard(store, shard, segment_size, now_ms, fault));
     db_close(store->db);
     store->db = NULL;
     identity->laid_out = shard_count;
-    return identity_write(inside(store, IDENTITY).text, identity, fault);
+    return identity_write(inside(store, STORE_IDENTITY).text, identity, fault);
 }
 
 // A truncated MANIFEST opens without an error. The journal knows what RocksDB must have.
@@ -181,9 +186,9 @@ static enum status check_not_behind(struct store *store, unsigned shard, struct 
     TRY(archive_read_marker(store->db, shard, &marker, fault));
     if (marker.store_id != store->identity.charter.store_id)
         return FAIL(fault, STATUS_DAMAGED, "%s is another store's; restore the store from a copy",
-                    inside(store, ROCKSDB).text);
+                    inside(store, STORE_ROCKSDB).text);
     struct journal journal;
-    journal_start(&journal, inside(store, JOURNAL).text, &store->identity.charter, shard);
+    journal_start(&journal, inside(store, STORE_JOURNAL).text, &store->identity.charter, shard);
     uint64_t oldest;
     // A journal that cannot be read is its own shard's trouble, and recovery reports it (P7).
     bool behind = journal_open(&journal, fault) == STATUS_OK &&
@@ -194,13 +199,12 @@ static enum status check_not_behind(struct store *store, unsigned shard, struct 
         return FAIL(fault, STATUS_DAMAGED,
                     "%s is behind its journal: its MANIFEST, or the start of %s or %s, is damaged; "
                     "restore the store from a copy",
-                    inside(store, ROCKSDB).text, journal.segments[0].path.text,
+                    inside(store, STORE_ROCKSDB).text, journal.segments[0].path.text,
                     journal.segments[1].path.text);
     return STATUS_OK;
 }
 
-// Reads the map, and looks at RocksDB before anything opens that for writing.
-static enum status inspect(struct store *store, struct fault *fault)
+enum status store_inspect(struct store *store, struct fault *fault)
 {
     struct charter *charter = &store->identity.charter;
     unsigned laid_out = store->identity.laid_out;
@@ -212,7 +216,7 @@ static enum status inspect(struct store *store, struct fault *fault)
     enum status status = map_file_read(store->folder, charter, &map, fault);
     charter->map = map;
     TRY(status);
-    TRY(db_open(&store->db, inside(store, ROCKSDB).text, laid_out, MIB, DB_LOOK, fault));
+    TRY(db_open(&store->db, inside(store, STORE_ROCKSDB).text, laid_out, MIB, DB_LOOK, fault));
     for (unsigned shard = 0; shard < laid_out; shard++)
         TRY(check_not_behind(store, shard, fault));
     db_close(store->db);
@@ -272,19 +276,20 @@ enum status store_start(struct store *store, struct store_sizes sizes, uint64_t 
                         struct fault *fault)
 {
     struct charter *charter = &store->identity.charter;
-    TRY(inspect(store, fault));
+    TRY(store_inspect(store, fault));
     if (store->identity.laid_out < charter->shard_count)
         TRY(lay_out(store, sizes.books.table, now_ms, fault));
-    TRY(db_open(&store->db, inside(store, ROCKSDB).text, charter->shard_count, sizes.cache,
+    TRY(db_open(&store->db, inside(store, STORE_ROCKSDB).text, charter->shard_count, sizes.cache,
                 DB_WRITE, fault));
     struct catalog *catalog;
     TRY(catalog_file_read(store->folder, charter, &catalog, fault));
     charter->catalog = catalog;
     steward_open(&store->steward, charter, store->folder);
     store->steward.db = store->db;
+    TRY(keeper_new(store, &store->steward.deputy, fault));
     store->limiter = limiter_new(sizes.limiter, charter->seed);
     for (unsigned i = 0; i < charter->shard_count; i++)
-        store->shards[i] = shard_new(inside(store, JOURNAL).text, store->db, charter, i,
+        store->shards[i] = shard_new(inside(store, STORE_JOURNAL).text, store->db, charter, i,
                                      sizes.books, store->limiter);
     TRY(recover_shards(store, fault));
     return check_map_is_current(store, fault);
@@ -295,6 +300,8 @@ void store_close(struct store *store)
     for (size_t i = 0; i < LIMIT_CORES && store->shards[i] != NULL; i++)
         shard_free(store->shards[i]);
     db_close(store->db);
+    if (store->steward.deputy != NULL)
+        keeper_free(store->steward.deputy);
     steward_close(&store->steward);
     free(store->limiter);
     if (store->identity.charter.catalog != NULL)

@@ -5,6 +5,11 @@
 #include "storage/shard/shard.h"
 #include "storage/steward.h"
 
+#define STORE_IDENTITY "store.json"
+#define STORE_LOCK "lock"
+#define STORE_ROCKSDB "rocksdb"
+#define STORE_JOURNAL "journal"
+
 struct store {
     const char *folder;
     int lock;
@@ -16,6 +21,10 @@ struct store {
     struct shard *shards[LIMIT_CORES];
 };
 
+// Locks an empty folder or a new one. Call store_close whatever this returns.
+MUST_CHECK enum status store_take_empty(struct store *store, const char *folder,
+                                        struct fault *fault);
+
 // Makes a store in an empty folder or a new one. `wanted` gives the ID layout and the workers.
 MUST_CHECK enum status store_init(const char *folder, const struct charter *wanted, uint64_t now_ms,
                                   struct fault *fault);
@@ -24,6 +33,9 @@ MUST_CHECK enum status store_init(const char *folder, const struct charter *want
 // is given more. Call store_close whatever this returns.
 MUST_CHECK enum status store_open(struct store *store, const char *folder, unsigned core_count,
                                   struct fault *fault);
+
+// Reads the map, and looks at RocksDB without writing to it. store_start begins with this.
+MUST_CHECK enum status store_inspect(struct store *store, struct fault *fault);
 
 struct store_sizes {
     struct books_sizes books; // of each shard

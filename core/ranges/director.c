@@ -55,6 +55,12 @@ static struct job *first_job(struct director *director, bool audit)
     return NULL;
 }
 
+struct job *director_deputed_job(struct director *director)
+{
+    struct job *job = first_job(director, false);
+    return job != NULL && job->kind >= JOB_PURGE && job->state == JOB_RUNNING ? job : NULL;
+}
+
 static void end_job(struct job *job, enum job_state state, const char *message)
 {
     job->state = state;
@@ -163,6 +169,8 @@ static void run_job(struct director *director, struct map *map)
     if (job == NULL || !is_settled(director, map, true))
         return;
     job->state = JOB_RUNNING;
+    if (job->kind >= JOB_PURGE)
+        return;
     const char *why = NULL;
     if (job->finishing)
         end_job(job, JOB_DONE, NULL);
@@ -285,6 +293,9 @@ static void start_round(struct director *director)
                                     .closes_window = closes_window,
                                     .number = ++director->rounds};
     director->next_round_us = now_us + POLL_US;
+    // An audit's snapshot would keep what a purge is to remove, so it starts over afterwards.
+    const struct job *deputed = director_deputed_job(director);
+    uint64_t audit_id = deputed != NULL && deputed->kind == JOB_PURGE ? 0 : director->audit_id;
     size_t plots[LIMIT_CORES] = {0};
     for (size_t i = 0; i < map->range_count; i++)
         plots[map->ranges[i].shard]++;
@@ -293,7 +304,7 @@ static void start_round(struct director *director)
         struct request *message = courier_new_parcel(director->courier, PHASE_SURVEY,
                                                      survey_size(plots_most, closes_window));
         message->id = shard;
-        *request_survey(message) = (struct survey){.audit_id = director->audit_id,
+        *request_survey(message) = (struct survey){.audit_id = audit_id,
                                                    .gently = director->gently,
                                                    .closes_window = closes_window,
                                                    .plots_most = plots_most,

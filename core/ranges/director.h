@@ -14,6 +14,9 @@ enum job_kind {
     JOB_DEDICATE,
     JOB_BALANCE,
     JOB_AUDIT,
+    // These work on files. The director gives them their turn, and a deputy runs and ends them.
+    JOB_PURGE,
+    JOB_BACKUP,
 };
 
 enum job_state {
@@ -35,6 +38,13 @@ struct move_report {
     uint64_t target_claims;
 };
 
+struct backup_report {
+    uint64_t id; // 0 until it is done
+    uint64_t files;
+    uint64_t bytes;
+    uint64_t copied_bytes; // that the folder lacked
+};
+
 struct job {
     uint64_t id; // 0 in an empty place
     enum job_kind kind;
@@ -48,6 +58,9 @@ struct job {
     uint64_t moves;
     struct move_report move;
     struct audit audit;
+    char folder[LIMIT_FOLDER + 1]; // of a backup
+    struct backup_report backup;
+    struct fault fault; // a message that is no constant
 };
 
 enum {
@@ -112,6 +125,9 @@ MUST_CHECK enum status director_submit(struct director *director, struct job wan
                                        const struct job **queued, const char **why);
 // NULL if it is not kept.
 const struct job *director_job(const struct director *director, uint64_t id);
+
+// The purge or backup whose turn it is, or NULL.
+struct job *director_deputed_job(struct director *director);
 
 // These need `saving` to be false. The first takes over an edited copy of the map.
 void director_save(struct director *director, struct map *map);

@@ -145,18 +145,26 @@ static json_t *audit_to_json(const struct audit *audit)
     // clang-format on
 }
 
+static json_t *backup_to_json(const struct backup_report *backup)
+{
+    return json_pack("{s:I, s:I, s:I, s:I}", "id", count_of(backup->id), "files",
+                     count_of(backup->files), "bytes", count_of(backup->bytes), "copied_bytes",
+                     count_of(backup->copied_bytes));
+}
+
 json_t *overview_of_job(const struct job *job)
 {
-    static const char *const kinds[] = {"split",    "merge",   "move", "rebalance",
-                                        "dedicate", "balance", "audit"};
+    static const char *const kinds[] = {"split",   "merge", "move",  "rebalance", "dedicate",
+                                        "balance", "audit", "purge", "backup"};
     static const char *const states[] = {"queued", "running", "done", "failed", "cancelled"};
     bool has_verdict = job->kind == JOB_AUDIT && job->state == JOB_DONE;
     // clang-format off
     return json_pack(
-        "{s:I, s:s, s:s, s:s*, s:I, s:o, s:o*}", "job", (json_int_t)job->id,
+        "{s:I, s:s, s:s, s:s*, s:I, s:o, s:o*, s:o*}", "job", (json_int_t)job->id,
         "kind", kinds[job->kind], "state", states[job->state], "message", job->message,
         "moves", (json_int_t)job->moves, "move", move_to_json(&job->move),
-        "audit", has_verdict ? audit_to_json(&job->audit) : NULL);
+        "audit", has_verdict ? audit_to_json(&job->audit) : NULL,
+        "backup", job->backup.id != 0 ? backup_to_json(&job->backup) : NULL);
     // clang-format on
 }
 

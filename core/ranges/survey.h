@@ -26,13 +26,13 @@ struct duties {
     uint64_t flush; // spill every change so far
     uint64_t purge; // leave nothing that is gone in the journal or among the deadlines
     uint64_t quiet; // start no saga, unless this is 0
-    bool pinned;    // write over no batch that is not in RocksDB yet
+    bool pinned;    // start no spill, and reuse no segment of the journal
 };
 
 struct upkeep_report {
     uint64_t flush;    // the last that is done
     uint64_t flush_ms; // when that began
-    uint64_t purge;    // the last that is done; 0 while a snapshot is kept
+    uint64_t purge;    // the last that is done
     uint64_t sagas;
     uint64_t sequence; // of a batch that is durable
     bool quiet;        // ever since that was asked for

@@ -182,7 +182,7 @@ enum chore books_next_chore(const struct books *books)
     if (books->spare == SPARE_READY)
         return books->weeds && books->unwiped == 0 ? CHORE_WEED_DEADLINES : CHORE_NONE;
     if (books->spare == SPARE_FROZEN)
-        return CHORE_SPILL;
+        return books->pinned ? CHORE_NONE : CHORE_SPILL;
     if (books->keeps_frozen || books->pinned)
         return CHORE_NONE;
     return books->unwiped != 0 ? CHORE_WIPE : CHORE_PREPARE;

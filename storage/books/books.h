@@ -55,7 +55,7 @@ struct books {
     enum errand clearing;
     struct interval to_clear;
     enum errand flush; // the spill itself
-    bool pinned;       // a backup is still reading the journal
+    bool pinned;       // a backup needs RocksDB and the journal as they are
     unsigned unwiped;  // a bit for each segment that a purge has yet to wipe
     bool weeds;        // it has yet to go through the deadlines
     struct weeding weeding;

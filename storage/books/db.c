@@ -344,6 +344,94 @@ bool db_is_behind(struct db *db, unsigned shard)
     return files >= RUNS_TO_WAIT && failures == 0;
 }
 
+static bool has_room(const struct db *db, uint64_t size)
+{
+    struct statvfs disk;
+    return statvfs(db->folder.text, &disk) != 0 ||
+           disk.f_bavail * disk.f_frsize >= size + SPARE_ROOM;
+}
+
+enum status db_checkpoint(struct db *db, const char *folder, struct fault *fault)
+{
+    char *error = NULL;
+    rocksdb_checkpoint_t *checkpoint = NULL;
+    if (enter(db, 0, &error) != NULL)
+        checkpoint = rocksdb_checkpoint_object_create(db->rocks, &error);
+    if (checkpoint != NULL) {
+        rocksdb_checkpoint_create(checkpoint, folder, 0, &error);
+        rocksdb_checkpoint_object_destroy(checkpoint);
+    }
+    leave(db);
+    return status_of(db, "make a checkpoint of", error, fault);
+}
+
+static enum status compact_family(struct db *db, unsigned index, struct fault *fault)
+{
+    char *error = NULL;
+    uint64_t size = 0;
+    if (enter(db, 0, &error) != NULL)
+        rocksdb_property_int_cf(db->rocks, db->families[index], "rocksdb.live-sst-files-size",
+                                &size);
+    bool fits = has_room(db, size);
+    if (error == NULL && fits) {
+        rocksdb_compactoptions_t *options = rocksdb_compactoptions_create();
+        rocksdb_compactoptions_set_exclusive_manual_compaction(options, 0);
+        rocksdb_compact_range_cf_opt(db->rocks, db->families[index], options, NULL, 0, NULL, 0);
+        rocksdb_compactoptions_destroy(options);
+    }
+    leave(db);
+    TRY(status_of(db, "compact", error, fault));
+    if (!fits)
+        return FAIL(fault, STATUS_IO, "the disk under %s needs %juM free for this; make room",
+                    db->folder.text, (uintmax_t)(size + SPARE_ROOM) / MIB + 1);
+    return STATUS_OK;
+}
+
+enum status db_compact(struct db *db, unsigned shard, struct fault *fault)
+{
+    return compact_family(db, shard + 1, fault);
+}
+
+// Each MANIFEST has the state before one change, and that change. The default family has one key.
+enum status db_renew_manifest(struct db *db, struct fault *fault)
+{
+    return compact_family(db, 0, fault);
+}
+
+void db_interrupt(struct db *db)
+{
+    pthread_rwlock_rdlock(&db->reopening);
+    if (db->rocks != NULL)
+        rocksdb_disable_manual_compaction(db->rocks);
+    leave(db);
+}
+
+bool db_has_snapshots(struct db *db)
+{
+    uint64_t count = 0;
+    pthread_rwlock_rdlock(&db->reopening);
+    if (db->rocks != NULL)
+        rocksdb_property_int(db->rocks, "rocksdb.num-snapshots", &count);
+    leave(db);
+    return count > 0;
+}
+
+struct db_files db_live_files(struct db *db)
+{
+    struct db_files files = {0};
+    pthread_rwlock_rdlock(&db->reopening);
+    if (db->rocks != NULL) {
+        const rocksdb_livefiles_t *live = rocksdb_livefiles(db->rocks);
+        files.count = (size_t)rocksdb_livefiles_count(live);
+        files.numbers = allocate_zeroed(files.count + 1, sizeof *files.numbers);
+        for (size_t i = 0; i < files.count; i++) // such as "/000012.sst"
+            files.numbers[i] = strtoull(rocksdb_livefiles_name(live, (int)i) + 1, NULL, 10);
+        rocksdb_livefiles_destroy(live);
+    }
+    leave(db);
+    return files;
+}
+
 struct db_run *db_run_begin(struct db *db, unsigned shard)
 {
     struct db_run *run = allocate(sizeof *run);
@@ -388,6 +476,7 @@ void db_run_abandon(struct db_run *run)
 static enum status reopen(struct db *db, struct fault *fault)
 {
     char *error = NULL;
+    db_interrupt(db); // or every read would wait for the end of a purge
     pthread_rwlock_wrlock(&db->reopening);
     close_rocks(db);
     open_rocks(db, DB_WRITE, &error);
@@ -406,8 +495,7 @@ enum status db_mend(struct db *db, struct fault *fault)
 static enum status ingest(struct db_run *run, struct fault *fault)
 {
     struct db *db = run->db;
-    struct statvfs disk;
-    if (statvfs(db->folder.text, &disk) == 0 && disk.f_bavail * disk.f_frsize < SPARE_ROOM)
+    if (!has_room(db, 0))
         return FAIL(fault, STATUS_IO, "the disk under %s is full; make room", db->folder.text);
 
     char *error = NULL;

@@ -53,6 +53,24 @@ MUST_CHECK bool db_weigh(struct db *db, struct store_report *report);
 // Whether so many files await compaction that no more should be added yet.
 bool db_is_behind(struct db *db, unsigned shard);
 
+// Makes a new folder that is a whole database, with hard links to the sorted files.
+MUST_CHECK enum status db_checkpoint(struct db *db, const char *folder, struct fault *fault);
+
+// Rewrites all of a shard's files, without what has been deleted. It may fail without saying so.
+MUST_CHECK enum status db_compact(struct db *db, unsigned shard, struct fault *fault);
+// Starts a MANIFEST that names none of the files that have been replaced.
+MUST_CHECK enum status db_renew_manifest(struct db *db, struct fault *fault);
+// Ends those two, now and from now on. For a daemon that is stopping.
+void db_interrupt(struct db *db);
+bool db_has_snapshots(struct db *db);
+
+// The sorted files in use.
+struct db_files {
+    uint64_t *numbers; // for free()
+    size_t count;
+};
+struct db_files db_live_files(struct db *db);
+
 // A sorted file in the making. It remembers its first error, which db_run_ingest reports.
 struct db_run;
 struct db_run *db_run_begin(struct db *db, unsigned shard);

@@ -105,14 +105,14 @@ static enum status open_segment(struct journal *journal, struct segment *segment
                                 struct fault *fault)
 {
     close_segment(segment);
-    segment->file = open(segment->path.text, O_RDWR | O_CLOEXEC);
+    segment->file = open(segment->path.text, (journal->only_reads ? O_RDONLY : O_RDWR) | O_CLOEXEC);
     if (segment->file < 0 && errno == ENOENT)
         return damaged(segment, "is missing", fault);
     struct stat about;
     if (segment->file < 0 || fstat(segment->file, &about) != 0)
         return FAIL(fault, STATUS_IO, "cannot open %s: %m", segment->path.text);
     // A killed daemon's last write holds this lock until it has ended, so it cannot land later.
-    if (!file_lock(segment->file))
+    if (!journal->only_reads && !file_lock(segment->file))
         return FAIL(fault, STATUS_IO, "%s is still being written by another process",
                     segment->path.text);
     // Where O_DIRECT is refused, syncing alone is as safe, once the cache has forgotten any write
@@ -178,6 +178,7 @@ struct replay {
     struct journal *journal;
     struct journal_reader *reader;
     uint64_t due; // the sequence of the next batch
+    uint64_t last;
     char *window;
     size_t window_start;
     size_t window_end;
@@ -209,7 +210,8 @@ static enum status replay_segment(struct replay *replay, unsigned index, struct 
     struct journal *journal = replay->journal;
     const struct segment *segment = &journal->segments[index];
     replay->window_start = replay->window_end = JOURNAL_BLOCK;
-    for (size_t offset = JOURNAL_BLOCK, step; offset < segment->size; offset += step) {
+    for (size_t offset = JOURNAL_BLOCK, step; offset < segment->size && replay->due <= replay->last;
+         offset += step) {
         step = JOURNAL_BLOCK;
         TRY(slide(replay, segment, offset, fault));
         const char *block = replay->window + (offset - replay->window_start);
@@ -240,6 +242,17 @@ static enum status replay_segment(struct replay *replay, unsigned index, struct 
     return STATUS_OK;
 }
 
+static enum status replay_segments(struct replay *replay, unsigned first, unsigned count,
+                                   struct fault *fault)
+{
+    replay->window = allocate_pages(WINDOW_SIZE);
+    enum status status = replay_segment(replay, first, fault);
+    if (status == STATUS_OK && count > 1)
+        status = replay_segment(replay, !first, fault);
+    free_pages(replay->window, WINDOW_SIZE);
+    return status;
+}
+
 enum status journal_replay(struct journal *journal, uint64_t sequence,
                            struct journal_reader *reader, struct fault *fault)
 {
@@ -250,13 +263,33 @@ enum status journal_replay(struct journal *journal, uint64_t sequence,
     journal->current = older;
     journal->offset = JOURNAL_BLOCK;
 
-    struct replay replay = {.journal = journal, .reader = reader, .due = sequence + 1};
-    replay.window = allocate_pages(WINDOW_SIZE);
-    enum status status = replay_segment(&replay, older, fault);
-    if (status == STATUS_OK)
-        status = replay_segment(&replay, !older, fault);
-    free_pages(replay.window, WINDOW_SIZE);
-    return status;
+    struct replay replay = {
+        .journal = journal, .reader = reader, .due = sequence + 1, .last = UINT64_MAX};
+    return replay_segments(&replay, older, 2, fault);
+}
+
+enum status journal_read_live(struct journal *journal, uint64_t after, uint64_t last,
+                              struct journal_reader *reader, struct fault *fault)
+{
+    uint64_t first[2];
+    journal->only_reads = true;
+    TRY(journal_open(journal, fault));
+    TRY(read_first_sequences(journal, first, fault));
+    // A segment that is not needed may be written over at any moment.
+    unsigned newer = first[1] > first[0];
+    bool needs_older = first[newer] > after + 1;
+    struct replay replay = {.journal = journal, .reader = reader, .due = after + 1, .last = last};
+    TRY(replay_segments(&replay, newer ^ needs_older, 1 + needs_older, fault));
+    if (replay.due <= last)
+        return damaged(&journal->segments[journal->current], "lacks a batch", fault);
+    return STATUS_OK;
+}
+
+struct journal_write journal_label(struct journal *journal, size_t size)
+{
+    encode_head(journal, LABEL_MAGIC, &(struct head){.length = size}, journal->batch);
+    return (struct journal_write){journal->segments[journal->current].file, journal->batch,
+                                  HEAD_SIZE, 0};
 }
 
 static size_t space_left(const struct journal *journal)

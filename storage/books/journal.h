@@ -27,6 +27,7 @@ struct segment {
 struct journal {
     const struct charter *charter;
     unsigned shard;
+    bool only_reads;
     struct segment segments[2];
     unsigned current;
     size_t offset; // of the next batch
@@ -64,6 +65,14 @@ struct journal_reader {
 // go on after the last. STATUS_DAMAGED if any that was acknowledged may be missing.
 MUST_CHECK enum status journal_replay(struct journal *journal, uint64_t sequence,
                                       struct journal_reader *reader, struct fault *fault);
+
+// Hands over the batches after one sequence up to another, of a journal that its shard has open and
+// goes on writing. They must be durable, and the shard pinned. It opens the segments itself.
+MUST_CHECK enum status journal_read_live(struct journal *journal, uint64_t after, uint64_t last,
+                                         struct journal_reader *reader, struct fault *fault);
+
+// The write that gives the current segment its label.
+struct journal_write journal_label(struct journal *journal, size_t size);
 
 // The most changes that the next batch can hold and still leave a block for a successor.
 size_t journal_room(const struct journal *journal);

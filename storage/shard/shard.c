@@ -45,8 +45,10 @@ static void put_in_service(struct shard *shard)
     const struct progress *progress = &shard->books.written;
     struct ledger *ledger = &shard->desk.ledger;
     ledger->endings = progress->endings;
-    id_worker_start(&ledger->ids, &charter->ids, charter->first_worker + shard->number,
-                    progress->id_ceiling, charter->store_id + progress->sequence + shard->number);
+    id_worker_start(
+        &ledger->ids, &charter->ids, charter->first_worker + shard->number,
+        max_u64(progress->id_ceiling, id_last_tick(&charter->ids, charter->id_floor_ms)),
+        charter->store_id + progress->sequence + shard->number);
     shard->desk.durable_ceiling = progress->id_ceiling;
     shard->desk.durable_clock_ms = shard->desk.needed_clock_ms = progress->clock_ms;
     shard->resuming = true;

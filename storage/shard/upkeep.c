@@ -68,7 +68,7 @@ void upkeep_answer(struct upkeep *upkeep, struct survey *survey)
     survey->upkeep = (struct upkeep_report){
         .flush = upkeep->done.flush,
         .flush_ms = upkeep->flushing_ms,
-        .purge = desk->books->snapshot == ERRAND_NONE ? upkeep->done.purge : 0,
+        .purge = upkeep->done.purge,
         .sagas = desk->sagas.index.count,
         .sequence = desk->books->written.sequence,
         .quiet = desk->quiet,

@@ -1,5 +1,5 @@
 add_executable(dibsd
-  budget.c config.c flags.c log.c main.c options.c pulse.c serve.c service.c)
+  budget.c config.c flags.c log.c main.c options.c pulse.c rescue.c serve.c service.c)
 # First, so that its malloc and new are everybody's. ASan cannot see into its blocks.
 if(NOT DIBS_SANITIZE)
   find_library(mimalloc_library mimalloc REQUIRED)

@@ -5,6 +5,8 @@
 enum {
     INIT = 1 << VERB_INIT,
     SERVE = 1 << VERB_SERVE,
+    RESTORE = 1 << VERB_RESTORE,
+    CHECK = 1 << VERB_CHECK,
     EVERY = (1 << VERB_COUNT) - 1,
     LEFT_COLUMN = 27,
 };
@@ -15,12 +17,21 @@ const struct verb_info verb_table[VERB_COUNT] = {
     [VERB_SERVE] = {"serve", "--data DIR", "Serve a store.",
                     "It never makes one. SIGHUP reloads the tokens and the certificate. SIGTERM\n"
                     "answers what is in flight, and then ends it."},
+    [VERB_RESTORE] = {"restore", "--data DIR --from BACKUP", "Make a store from a backup.",
+                      "The folder must be empty or new. The store starts closed."},
+    [VERB_CHECK] =
+        {"check", "--data DIR", "Read all of a store or of its backups.",
+         "It names a file that is damaged, and changes nothing. Stop the store's daemon first."},
 };
 
 const struct flag_info flag_table[FLAG_COUNT] = {
     [FLAG_DATA] = {"data", "DIR", EVERY, "The store's folder."},
     [FLAG_CONFIG] = {"config", "FILE", EVERY, "Read 'option = value' lines; the command line wins.",
                      .one_off = true},
+    [FLAG_FROM] = {"from", "BACKUP", RESTORE,
+                   "A folder of backups, for its newest, or one manifest.", .one_off = true},
+    [FLAG_BACKUP] = {"backup", "BACKUP", CHECK,
+                     "Check a folder of backups, or one manifest, instead.", .one_off = true},
     [FLAG_ID_EPOCH] = {"id-epoch", "UNIX-MS", INIT, "When IDs start counting (2026-01-01 UTC)."},
     [FLAG_ID_BITS] = {"id-bits", "T,W,S", INIT,
                       "An ID's bits of time, worker and sequence (41,10,12)."},

@@ -17,6 +17,8 @@ enum {
 enum verb {
     VERB_INIT,
     VERB_SERVE,
+    VERB_RESTORE,
+    VERB_CHECK,
     VERB_COUNT,
 };
 
@@ -30,6 +32,8 @@ struct verb_info {
 enum flag {
     FLAG_DATA,
     FLAG_CONFIG,
+    FLAG_FROM,
+    FLAG_BACKUP,
     FLAG_ID_EPOCH,
     FLAG_ID_BITS,
     FLAG_ID_WORKERS,

@@ -2,6 +2,7 @@
 #include "net/reactor.h"
 #include "storage/store.h"
 #include "tools/dibsd/log.h"
+#include "tools/dibsd/rescue.h"
 #include "tools/dibsd/serve.h"
 
 #include <stdio.h>
@@ -21,6 +22,8 @@ static enum status init(const struct options *options, struct fault *fault)
 static enum status (*const runs[VERB_COUNT])(const struct options *options, struct fault *fault) = {
     [VERB_INIT] = init,
     [VERB_SERVE] = serve,
+    [VERB_RESTORE] = rescue_restore,
+    [VERB_CHECK] = rescue_check,
 };
 
 int main(int argc, char **argv)

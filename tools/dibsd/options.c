@@ -207,7 +207,7 @@ void options_parse(struct options *options, int argc, char **argv, uint64_t now_
     if (options_have(options, FLAG_CONFIG))
         read_config(options, options->settings[FLAG_CONFIG].value);
     options->data = options_value(options, FLAG_DATA, NULL);
-    if (options->data == NULL)
+    if (options->data == NULL && options->settings[FLAG_BACKUP].value == NULL)
         USAGE_ERROR("%s needs --data DIR, the store's folder", verb_table[options->verb].name);
     if (options->verb == VERB_INIT) {
         parse_id_layout(options, now_ms);

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from harness.daemon import Daemon
@@ -40,3 +42,13 @@ def run_job(daemon: Daemon, *words: Word) -> Any:
     job = try_job(daemon, *words)
     assert job["state"] == "done", job
     return job
+
+
+def files_with(folder: Path, needle: str) -> list[str]:
+    """The files that hold these bytes. One that is deleted meanwhile holds nothing."""
+    found = []
+    for path in folder.rglob("*"):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            if needle.encode() in path.read_bytes():
+                found.append(str(path.relative_to(folder)))
+    return found
