@@ -130,7 +130,8 @@ static void follow_move(struct director *director, struct map *map)
     count_move(&director->move_totals, before, &director->move, end);
     director->hot_windows = 0;
     struct job *job = first_job(director, false);
-    if (job != NULL && end == MOVE_WAS_DOUBTED)
+    if (job != NULL && end == MOVE_WAS_DOUBTED &&
+        director->charter->map->move.phase == MOVE_DOUBTED)
         end_job(job, JOB_FAILED,
                 "the audit of a moved range failed, and it is quarantined; lift that first");
     if (job == NULL || job->state == JOB_QUEUED)

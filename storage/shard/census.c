@@ -61,7 +61,7 @@ static void examine(struct census *census, struct text key, struct text value)
     tally_add(&census->found,
               (struct tally){record.state == NAME_CLAIMED, 1, record.state == NAME_RESERVED}, 1);
     // The sweep passes over what runs out before its range has been taken, or under a stuck hold.
-    if (value_deadline(value) - 1 < census->piece.sweep_until_ms)
+    if (value_deadline(value) - 1 < census->sweep_until_ms)
         suspect(census, key, 0);
 }
 
@@ -171,6 +171,8 @@ void census_note_freeze(struct census *census)
     if (!census->books->takes_snapshot || census->purpose == CENSUS_NONE)
         return;
     census->version = territory->version;
+    census->sweep_until_ms =
+        census->handover->ledger->now_ms - (census->purpose == CENSUS_VERIFY ? 0 : SWEEP_GRACE_MS);
     census->copy_count = handover_list_copies(census->handover, census->copies);
     census->stretches = allocate((2 * territory->count + 1) * sizeof *census->stretches);
     census->stretch_count = census->stretch_at = 0;
@@ -285,8 +287,6 @@ static void go_on(struct census *census)
         bool gently = census->gently && census->purpose == CENSUS_AUDIT;
         census->next_us = gently ? census->handover->now_us + GENTLE_PAUSE_US : 0;
         census->piece.records_left = gently ? GENTLE_PIECE_RECORDS : PIECE_RECORDS;
-        census->piece.sweep_until_ms = census->handover->ledger->now_ms -
-                                       (census->purpose == CENSUS_VERIFY ? 0 : SWEEP_GRACE_MS);
         offload(census, read_piece);
     }
 }

@@ -14,7 +14,7 @@ enum census_purpose {
 };
 
 enum {
-    SUSPECTS_MOST = 32
+    SUSPECTS_MOST = 256
 };
 
 // A run of hashes that is all of one plot, or all between two.
@@ -35,6 +35,7 @@ struct census {
     uint64_t audit_id;
     uint64_t version;          // of the territory, when the table was frozen
     struct stretch *stretches; // NULL until then
+    uint64_t sweep_until_ms;
     size_t stretch_count;
     size_t stretch_at;
     struct interval copies[2];
@@ -51,7 +52,6 @@ struct census {
         struct interval interval; // to be read; afterwards, what is left of it
         bool last;
         uint64_t records_left;
-        uint64_t sweep_until_ms;
         enum status status;
         size_t suspect_count;
         struct suspect {

@@ -181,9 +181,13 @@ static uint64_t start_chore(struct shard *shard)
         shard->state == SHARD_FAILED ? CHORE_RECOVER : books_next_chore(&shard->books);
     if (chore == CHORE_NONE)
         return NEVER;
-    if (shard->now.monotonic_us < shard->next_chore_us)
+    // A deadline that cannot be read must not hold up a spill.
+    bool waits = chore == CHORE_READ_DEADLINES || shard->last_chore != CHORE_READ_DEADLINES;
+    if (waits && shard->now.monotonic_us < shard->next_chore_us)
         return shard->next_chore_us;
-    shard->chore = chore;
+    shard->chore = shard->last_chore = chore;
+    if (!waits)
+        shard->chore_failing = false;
     if (chore == CHORE_SPILL) {
         shard->fill_at_chore_start = books_fill(&shard->books);
         shard->books.archive.sorter.pace.share_done = 0;
@@ -324,7 +328,8 @@ static void resume(struct shard *shard)
 static uint64_t attend(struct shard *shard, bool giving_way)
 {
     port_work(&shard->port, !giving_way);
-    uint64_t due_us = port_turn(&shard->port, shard->chore_failing);
+    uint64_t due_us =
+        port_turn(&shard->port, shard->chore_failing && shard->books.spare != SPARE_READY);
     if (!giving_way)
         work(shard);
     return due_us;

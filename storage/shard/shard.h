@@ -35,6 +35,7 @@ struct shard {
 
     struct task chore_task;
     enum chore chore; // under way
+    enum chore last_chore;
     enum status chore_status;
     struct fault chore_fault;
     bool chore_failing;
