@@ -181,6 +181,12 @@ def test_a_tables_own_id_is_kept_only_on_request(dibs, saved):
     assert dibs.json("lookup", "bob")["id"] == "6"
 
 
+def test_stray_spaces_and_an_empty_file_get_a_warning(server, dibs, ns, saved):
+    assert "first in line 3" in dibs("import", saved("name,owner\nal,1\nbob, 2\n")).stderr
+    assert pairs(server, ns) == {("al", "1"), ("bob", " 2")}
+    assert "the file is empty" in dibs("import", saved("")).stderr
+
+
 def test_a_terminal_sees_progress(dibs, saved):
     with (
         Terminal() as terminal,

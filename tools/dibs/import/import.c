@@ -31,6 +31,7 @@ struct job {
     struct dibs_request request;
     uint64_t retired, sent, filled; // tickets so far
     uint64_t counts[OUTCOME_END];
+    uint64_t spaced_line; // the first that has spaces round its name or owner
     struct spool spool;
     struct findings findings;
     struct feed feed;
@@ -130,6 +131,12 @@ static bool is_within(const struct entry *entry, const char *ns)
            (own.length == length || own.bytes[length] == '/');
 }
 
+static bool is_spaced(const struct entry *entry, enum entry_part part)
+{
+    struct text text = entry_text(entry, part);
+    return text.bytes[0] == ' ' || text.bytes[text.length - 1] == ' ';
+}
+
 // False if there is no row for now, or the feed has stopped.
 static bool fill_ticket(struct job *job, struct ticket *ticket)
 {
@@ -143,6 +150,9 @@ static bool fill_ticket(struct job *job, struct ticket *ticket)
     entry_read(&ticket->entry, &row, &job->reader.columns, ns);
     ticket->job = job;
     ticket->ended = ticket->entry.outcome == OUTCOME_REFUSED;
+    if (job->spaced_line == 0 && !ticket->ended && !row.is_json &&
+        (is_spaced(&ticket->entry, ENTRY_NAME) || is_spaced(&ticket->entry, ENTRY_OWNER)))
+        job->spaced_line = row.line;
     if (ns && !ticket->ended && !is_within(&ticket->entry, ns))
         feed_stop(feed, row.line, STATUS_ERR,
                   "it names another namespace than -n does; drop -n, or give --namespace-column '' "
@@ -214,6 +224,18 @@ static void keep_first_fault(struct feed *feed, enum status status, const struct
         feed->stopped = FAIL(&feed->fault, status, "%s", fault->text);
 }
 
+// Either can be right, and is more often an accident.
+static void warn_of_oddities(const struct job *job)
+{
+    struct fault warning;
+    fault_describe(&warning, "spaces round a name or an owner are kept, first in line %" PRIu64,
+                   job->spaced_line);
+    if (job->spaced_line != 0)
+        output_complain(warning.text);
+    if (job->feed.stopped == STATUS_OK && job->feed.lines.number == 0)
+        output_complain("the file is empty");
+}
+
 static enum exit_code finish(struct job *job)
 {
     struct feed *feed = &job->feed;
@@ -221,6 +243,7 @@ static enum exit_code finish(struct job *job)
     retire(job);
     keep_first_fault(feed, report_findings(job, &fault), &fault);
     keep_first_fault(feed, findings_close(&job->findings, &fault), &fault);
+    warn_of_oddities(job);
 
     json_t *totals = json_object();
     for (size_t i = 0; i < OUTCOME_END; i++)
