@@ -147,6 +147,15 @@ static bool apply(struct state *state, const struct call *call)
     return true;
 }
 
+// A hold suspends a name's expiry, and a call that is answered without that name does not wait for
+// it.
+static bool looks_at(const struct state *state, const struct call *call, const struct part *part)
+{
+    if (state->keys_used & key_bit(call->key))
+        return false;
+    return call->outcome != OUTCOME_TOLD || call_is_agreed(call) || !part->agreed;
+}
+
 // Ends the reservations of the parts in `lapsing`. False if the clocks rule that choice out.
 static bool lapse(struct state *state, const struct call *call, unsigned lapsing)
 {
@@ -154,7 +163,8 @@ static bool lapse(struct state *state, const struct call *call, unsigned lapsing
         struct holding *name = &state->names[call->parts[i].name];
         bool reserved = name->state == NAME_RESERVED;
         if (!(lapsing >> i & 1)) {
-            if (reserved && call->earliest_ms >= name->ends_by_ms)
+            if (reserved && call->earliest_ms >= name->ends_by_ms &&
+                looks_at(state, call, &call->parts[i]))
                 return false;
         } else if (reserved && call->latest_ms >= name->lasts_until_ms) {
             set_holder(name, NAME_FREE, 0, 0);
