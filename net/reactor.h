@@ -16,6 +16,7 @@ struct crew {
     atomic_uint undrained; // the cores whose connections may still send requests
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): other threads get their own cache line
 struct reactor {
     struct host host;
     struct crew *crew;

@@ -2,6 +2,8 @@
 
 #include "net/guard.h"
 
+#include <assert.h>
+
 // The op of a request that only keeps the place of a reply which is already in its bytes.
 enum {
     OP_LITERAL = 0
@@ -27,6 +29,7 @@ static void send_call(struct session *session, struct request *first)
 {
     struct request *request = first;
     for (unsigned left = first->parts; left > 0; left--) {
+        assert(request != NULL);
         struct request *next = request->next_reply;
         if (!request->done)
             router_send_by_hash(session->all->router, request);

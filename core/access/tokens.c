@@ -164,7 +164,7 @@ static json_t *draft(struct text label, struct text settings, const json_t *secr
 static bool is_label(struct text label)
 {
     for (size_t i = 0; i < label.length; i++)
-        if (memchr(LABEL_CHARACTERS, label.bytes[i], strlen(LABEL_CHARACTERS)) == NULL)
+        if (label.bytes[i] == '\0' || strchr(LABEL_CHARACTERS, label.bytes[i]) == NULL)
             return false;
     return label.length - 1 < LIMIT_NAMESPACE;
 }

@@ -199,10 +199,10 @@ struct dibs_options {
     uint32_t timeout_ms;  // of a request that sets none
     uint32_t silence_ms;  // a daemon that owes a reply and is silent for so long is dialled anew
     uint32_t queue;       // how many requests may be unfinished at once
-    const char *token;    // presented on each connection
     bool tls;             // either of the next two turns it on as well
     const char *tls_ca;   // a PEM file of the authorities to trust, in place of the system's
     const char *tls_name; // that the certificate must have, in place of the server's host
+    const char *token;    // presented on each connection
 };
 
 struct dibs;

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from harness.daemon import run
+from harness.access import make_certificate
 from harness.requests import create_namespace, document
 from harness.waiting import PATIENCE_S, wait_until
 from harness.web import Web
@@ -27,17 +27,6 @@ def make_tokens(client):
         tokens[label] = document(client.call("TOKENCREATE", label, json.dumps(settings)))["token"]
         client.call("LOGIN", tokens["admin"])
     return tokens
-
-
-def make_certificate(cert, key):
-    """Returns a context that trusts only it."""
-    result = run(
-        *("openssl", "req", "-x509", "-nodes", "-subj", "/CN=dibs", "-out", cert, "-keyout", key),
-        *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"),
-        *("-addext", "subjectAltName=IP:127.0.0.1"),
-    )
-    assert result.returncode == 0, result.stderr
-    return ssl.create_default_context(cafile=cert)
 
 
 def test_only_an_admin_of_the_whole_node_sees_names(idle_daemon):
@@ -113,20 +102,19 @@ def test_beyond_loopback_it_needs_tls_and_tokens_unless_each_is_turned_off(idle_
 def test_https_asks_for_a_token_and_takes_a_new_certificate_on_sighup(daemon):
     tokens = make_tokens(daemon.connect())
     daemon.stop()
-    cert, key = daemon.data.with_name("cert.pem"), daemon.data.with_name("key.pem")
-    flags = (*EVERYWHERE, "--tls-cert", str(cert), "--tls-key", str(key))
+    certificate = make_certificate(daemon.data.parent)
     daemon.memory = "128M"
-    web = Web(daemon, *flags, tls=make_certificate(cert, key))
+    web = Web(daemon, *EVERYWHERE, *certificate.flags, tls=certificate.trusting())
     paths = ("/", "/healthz", "/readyz", "/metrics", "/status.json")
     assert [web.get(path).status for path in paths] == [200, 200, 200, 401, 401]
     assert web.get("/metrics", tokens["reader"]).status == 200
 
-    key.write_text("half written")
+    certificate.key.write_text("half written")
     daemon.process.send_signal(signal.SIGHUP)
     wait_until(lambda: "cannot reload" in daemon.log(), "the reload to fail")
     assert web.get("/healthz").status == 200
 
-    renewed = make_certificate(cert, key)
+    renewed = make_certificate(daemon.data.parent).trusting()
     daemon.process.send_signal(signal.SIGHUP)
     wait_until(lambda: "reloaded" in daemon.log(), "the reload")
     with pytest.raises(ssl.SSLCertVerificationError):
