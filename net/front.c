@@ -152,17 +152,25 @@ static void evict(struct connection *connection, enum status status, const char 
         connection_finish(connection, status, message);
 }
 
+// Unread replies are no reason to end a client that is slow to send.
+static size_t scarce_held(const struct connection *connection)
+{
+    return connection->is_sending || stash_is_short(connection->front)
+               ? idly_held(connection, HURRY_US)
+               : 0;
+}
+
 // Ends the connections that idly hold at least their share.
 static void relieve(struct front *front)
 {
     size_t total = 0;
     size_t holders = 0;
     for (struct connection *each = front->connections; each != NULL; each = each->next) {
-        total += idly_held(each, HURRY_US);
-        holders += idly_held(each, HURRY_US) > 0;
+        total += scarce_held(each);
+        holders += scarce_held(each) > 0;
     }
     for (struct connection *each = front->connections; each != NULL; each = each->next)
-        if (holders > 0 && idly_held(each, HURRY_US) >= total / holders)
+        if (holders > 0 && scarce_held(each) >= total / holders)
             evict(each, STATUS_TRYAGAIN, "memory is short, and this request was not all sent");
 }
 

@@ -153,6 +153,8 @@ static void finish_chore(struct task *task)
     enum status status = shard->chore_status;
     shard->chore = CHORE_NONE;
     books_end_chore(&shard->books, chore, status);
+    if (status != STATUS_OK)
+        shard->failed_chore = chore;
     if (status == STATUS_TRYAGAIN) {
         shard->next_chore_us = shard->now.monotonic_us + COMPACTION_POLL_US;
         return;
@@ -182,12 +184,10 @@ static uint64_t start_chore(struct shard *shard)
     if (chore == CHORE_NONE)
         return NEVER;
     // A deadline that cannot be read must not hold up a spill.
-    bool waits = chore == CHORE_READ_DEADLINES || shard->last_chore != CHORE_READ_DEADLINES;
+    bool waits = chore == CHORE_READ_DEADLINES || shard->failed_chore != CHORE_READ_DEADLINES;
     if (waits && shard->now.monotonic_us < shard->next_chore_us)
         return shard->next_chore_us;
-    shard->chore = shard->last_chore = chore;
-    if (!waits)
-        shard->chore_failing = false;
+    shard->chore = chore;
     if (chore == CHORE_SPILL) {
         shard->fill_at_chore_start = books_fill(&shard->books);
         shard->books.archive.sorter.pace.share_done = 0;
@@ -275,6 +275,11 @@ static bool has_backlog(const struct shard *shard)
            shard->guest.urgent.first != NULL;
 }
 
+static bool cannot_spill(const struct shard *shard)
+{
+    return shard->chore_failing && shard->failed_chore != CHORE_READ_DEADLINES;
+}
+
 // With every change durable and still no room, the table or the segment is full.
 static void make_room(struct shard *shard, bool giving_way)
 {
@@ -295,7 +300,7 @@ static void make_room(struct shard *shard, bool giving_way)
         shard->now.monotonic_us - shard->stalled_since_us >= STREAM_STALL_LIMIT_US)
         stream_fail(&shard->port.stream);
     desk->crowded = NULL;
-    if (full && shard->chore_failing)
+    if (full && cannot_spill(shard))
         desk->crowded = "the store cannot be written; the daemon's log names the cause";
     else if (shard->stalled_since_us != 0 &&
              shard->now.monotonic_us - shard->stalled_since_us >= STALL_LIMIT_US)
@@ -328,8 +333,7 @@ static void resume(struct shard *shard)
 static uint64_t attend(struct shard *shard, bool giving_way)
 {
     port_work(&shard->port, !giving_way);
-    uint64_t due_us =
-        port_turn(&shard->port, shard->chore_failing && shard->books.spare != SPARE_READY);
+    uint64_t due_us = port_turn(&shard->port, cannot_spill(shard));
     if (!giving_way)
         work(shard);
     return due_us;

@@ -34,8 +34,8 @@ struct shard {
     uint64_t stalled_since_us; // 0 unless requests wait for room
 
     struct task chore_task;
-    enum chore chore; // under way
-    enum chore last_chore;
+    enum chore chore;        // under way
+    enum chore failed_chore; // the last that did not succeed
     enum status chore_status;
     struct fault chore_fault;
     bool chore_failing;
