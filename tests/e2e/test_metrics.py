@@ -33,7 +33,9 @@ def claims(count, owner="one"):
 
 
 def assert_promtool_passes(*arguments, **options):
-    result = run(shutil.which("promtool") or ROOT / "build-promtool/promtool", *arguments, **options)
+    result = run(
+        shutil.which("promtool") or ROOT / "build-promtool/promtool", *arguments, **options
+    )
     assert result.returncode == 0, result.stdout + result.stderr
 
 

@@ -81,8 +81,9 @@ def open_browser() -> Iterator[Browser]:
     with ours, tempfile.TemporaryDirectory(prefix="dibs-test-") as profile:
         # It reads descriptor 3, and writes 4.
         command = ["sh", "-c", 'exec chromium "$@" 3<&0 4<&0 </dev/null', "chromium", *FLAGS]
+        command.append(f"--user-data-dir={profile}")
         with theirs:
-            process = subprocess.Popen([*command, f"--user-data-dir={profile}"], stdin=theirs)
+            process = subprocess.Popen(command, stdin=theirs.fileno())
         try:
             yield Browser(ours)
             ours.shutdown(socket.SHUT_WR)  # upon which it ends
