@@ -8,25 +8,20 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from harness.access import make_certificate
-from harness.requests import create_namespace, document
+from harness.access import create_token, log_in, make_certificate
+from harness.requests import create_namespace
 from harness.waiting import PATIENCE_S, wait_until
 from harness.web import Web
 
 EVERYWHERE = ("--http", "0.0.0.0:0")
-ROLES = {
-    "admin": {"role": "admin"},
-    "reader": {"role": "read"},
-    "tenant": {"role": "admin", "scopes": ["default/acme"]},
-}
 
 
 def make_tokens(client):
-    tokens = {}
-    for label, settings in ROLES.items():
-        tokens[label] = document(client.call("TOKENCREATE", label, json.dumps(settings)))["token"]
-        client.call("LOGIN", tokens["admin"])
-    return tokens
+    admin = create_token(client, "admin", "admin")
+    log_in(client, admin)
+    reader = create_token(client, "reader", "read")
+    tenant = create_token(client, "tenant", "admin", "default/acme")
+    return {"admin": admin, "reader": reader, "tenant": tenant}
 
 
 def test_only_an_admin_of_the_whole_node_sees_names(idle_daemon):
@@ -116,7 +111,7 @@ def test_https_asks_for_a_token_and_takes_a_new_certificate_on_sighup(daemon):
 
     renewed = make_certificate(daemon.data.parent).trusting()
     daemon.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: "reloaded" in daemon.log(), "the reload")
+    wait_until(lambda: "reloaded\n" in daemon.log(), "the reload")
     with pytest.raises(ssl.SSLCertVerificationError):
         web.get("/healthz")
     web.tls = renewed

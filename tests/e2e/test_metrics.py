@@ -116,6 +116,7 @@ def test_reservations_are_counted_by_how_they_end(web):
 
 
 def test_a_clock_that_steps_back_or_leaps_shows(clock, web):
+    assert web.scrape().total("dibs_clock_steps_back_total") == 0  # each shard has read the clock
     clock.offset(-60)
     web.wait_for("dibs_clock_steps_back_total", 2)
     clock.offset(3600)
@@ -161,6 +162,20 @@ def test_a_shard_out_of_service_is_alive_but_not_ready(daemon):
     assert samples["dibs_partial"] == 1
     assert 'dibs_shard_names{shard="0"}' not in samples
     assert "shard-0.a" not in web.get("/status.json").text
+
+
+def test_what_an_audit_finds_shows(daemon):
+    ask(daemon, claims(20_000))
+    Cli(daemon)("audit")  # which spills
+    daemon.stop()
+    size, largest = max((path.stat().st_size, path) for path in daemon.data.glob("rocksdb/*.sst"))
+    with largest.open("r+b") as file:
+        file.seek(size // 2)
+        file.write(b"damage")
+    web = Web(daemon)
+    Cli(daemon)("audit", exits=1)
+    samples = web.wait_for("dibs_audit_findings", 1)
+    assert samples['dibs_audit_findings{kind="damaged"}'] == samples["dibs_audit_partial"] == 1
 
 
 def test_a_stuck_reactor_shows_and_the_port_goes_on_answering(web):

@@ -3,10 +3,10 @@
 import threading
 from contextlib import contextmanager
 
+from harness.access import create_token, log_in
 from harness.browser import open_browser
 from harness.cli import Cli
 from harness.load import ask
-from harness.requests import document
 from harness.web import Web
 
 MARKUP = "<img src=x onerror=alert(1)></td><script>alert(2)</script>"
@@ -37,9 +37,8 @@ def test_the_page_shows_ranges_load_moves_and_the_audit_and_names_only_as_text(i
     dibs("split", "0")
     dibs("move", "0", "--to", "1")
     dibs("audit")
-    token = document(idle_daemon.call("TOKENCREATE", "root", '{"role":"admin"}'))["token"]
-    client = idle_daemon.connect()
-    client.call("LOGIN", token)
+    token = create_token(idle_daemon, "root", "admin")
+    client = log_in(idle_daemon.connect(), token)
 
     with open_browser() as browser:
         with lookups(client, "default/<b>\x1b[2J", MARKUP):
@@ -63,3 +62,9 @@ def test_the_page_shows_ranges_load_moves_and_the_audit_and_names_only_as_text(i
 
         idle_daemon.stop()
         browser.wait_for_text("#verdict", "Unreachable")
+
+        (idle_daemon.data / "journal/shard-0.a").unlink()
+        Web(idle_daemon, "--http", f"127.0.0.1:{web.port}")
+        browser.wait_for_text("#verdict", "Degraded")
+        assert "shard-0.a" in browser.texts("#problems li")[0]
+        assert len(browser.texts(".range.unavailable")) == 1
