@@ -201,7 +201,7 @@ static void end_stretch(struct census *census)
     tally_add(&census->audit.tally, census->found, 1);
     if (census->piece.status != STATUS_OK) {
         census->audit.partial = true;
-        census->audit.damaged += census->piece.status == STATUS_DAMAGED;
+        census->audit.damaged += stretch->owned && census->piece.status == STATUS_DAMAGED;
     } else if (stretch->owned) {
         struct plot *plot = territory_find(&ledger->territory, stretch->interval.start);
         bool differs = memcmp(&census->found, &stretch->expected, sizeof census->found) != 0;
