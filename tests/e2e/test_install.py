@@ -228,6 +228,8 @@ def test_the_unit_s_command_serves_as_an_ordinary_user_under_its_limits(prefix, 
         manager.hear("RELOADING=1")
         dibs = (prefix / "bin/dibs", "--server", daemon.address)
         succeed(*dibs, "namespace", "create", "users", "--preset", "username", cwd="/")
+        succeed(*dibs, "backup", daemon.data.with_name("backups"), cwd="/")
+        succeed(*dibs, "purge", cwd="/")
         daemon.assert_within_budget()
         daemon.stop()
 
