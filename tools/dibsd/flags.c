@@ -8,7 +8,7 @@ enum {
     RESTORE = 1 << VERB_RESTORE,
     CHECK = 1 << VERB_CHECK,
     EVERY = (1 << VERB_COUNT) - 1,
-    LEFT_COLUMN = 27,
+    LEFT_COLUMN = 34,
 };
 
 const struct verb_info verb_table[VERB_COUNT] = {
