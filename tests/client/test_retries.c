@@ -15,6 +15,24 @@ static void a_claim_whose_reply_was_lost_hears_its_own_win(void **state) // P3
     assert_int_equal(claim.id, id);
 }
 
+static void an_import_is_resent_and_its_conflict_stands(void **state) // P3
+{
+    struct fixture *f = *state;
+    struct ending won;
+    struct ending lost;
+    submit(f, DIBS_IMPORT, "alice", "one", &won);
+    submit(f, DIBS_IMPORT, "ALICE", "two", &lost);
+    relay_swallow(&f->relay, DIBS_IMPORT);
+    relay_swallow(&f->relay, DIBS_IMPORT);
+    relay_cut(&f->relay);
+    relay_pass(&f->relay, DIBS_IMPORT);
+    relay_pass(&f->relay, DIBS_IMPORT);
+    dibs_wait(f->client, 0);
+    assert_ended(&won, DIBS_OK, "");
+    assert_ended(&lost, DIBS_NO, "");
+    assert_holder(f, "alice", "one");
+}
+
 static void only_unanswered_requests_are_resent_and_in_order(void **state)
 {
     struct fixture *f = *state;
@@ -315,6 +333,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(a_claim_whose_reply_was_lost_hears_its_own_win),
+        FIXTURE_TEST(an_import_is_resent_and_its_conflict_stands),
         FIXTURE_TEST(only_unanswered_requests_are_resent_and_in_order),
         FIXTURE_TEST(a_release_with_no_id_is_not_resent_to_free_a_newer_claim),
         FIXTURE_TEST(a_release_by_id_that_never_arrived_is_resent),

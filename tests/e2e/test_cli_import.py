@@ -10,9 +10,9 @@ import pytest
 
 from harness.cli import Cli
 from harness.daemon import SANITIZED, SMALLEST, Daemon
-from harness.requests import HOUR_MS, create_namespace
+from harness.requests import HOUR_MS, create_namespace, document
 from harness.terminal import Terminal
-from harness.upkeep import export
+from harness.upkeep import await_job, export
 from harness.waiting import PATIENCE_S, wait_until
 
 PAIRS = {("Zoë", "1"), ("Smith, J", "2")}
@@ -225,6 +225,19 @@ def test_an_import_rides_out_a_restart_and_resumes_after_a_kill(daemon):  # P3
     counts = dibs.json("import", "-", input=content)
     assert counts["unchanged"] > 10_000
     assert counts["imported"] + counts["unchanged"] == daemon.status()["names"] == 30_000
+
+
+def test_an_import_goes_on_while_its_ranges_move(daemon):
+    dibs = Cli(daemon)
+    with dibs.running("--json", "import", "-") as process:
+        process.stdin.write(b"name,owner\n")
+        for turn in range(4):
+            move = document(daemon.call("MOVE", "0", 1 - turn % 2))
+            process.stdin.write("".join(f"é{turn}-{n},{n}\n" for n in range(10_000)).encode())
+            assert await_job(daemon, move)["state"] == "done"
+        printed, complaints = process.communicate(timeout=PATIENCE_S)
+    assert (json.loads(printed), complaints) == (totals(imported=40_000), b"")
+    assert daemon.status()["names"] == 40_000
 
 
 def test_an_export_fills_an_empty_store_with_the_same_names(daemon, new_daemon):

@@ -22,7 +22,8 @@ def find_programs(unpacked: Path, folder: Path) -> Path:
         return "/" / PROGRAMS
     assert unpacked.exists(), "run tools/install-packages.sh test"
     ignored = shutil.ignore_patterns("bitcode", "man")
-    return shutil.copytree(unpacked, folder / "server", ignore=ignored) / PROGRAMS
+    shutil.copytree(unpacked, folder / "server", ignore=ignored)
+    return folder / "server" / PROGRAMS
 
 
 @contextmanager

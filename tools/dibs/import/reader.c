@@ -153,7 +153,8 @@ static enum status read_cells(struct reader *reader, const struct line *line, st
         return FAIL(fault, STATUS_ERR, "line %" PRIu64 " is over 1 MiB, or has over %d cells",
                     line->number, CELLS_MOST);
     if (cut == CUT_STRAY_QUOTE)
-        row->flaw = "the row has a stray quote; quote the whole cell, and double the quotes in it";
+        row->flaw = "the row has a stray quote; quote the whole cell and double the quotes in it, "
+                    "or give --format copy if nothing in the file is quoted";
     if (row->flaw || (cut == CUT_WHOLE && pick_cells(reader, row)))
         row->line = reader->row_line;
     return STATUS_OK;
