@@ -91,6 +91,11 @@ static void take_request(struct steward *steward)
     }
 }
 
+static bool is_surveyed(const struct steward *steward)
+{
+    return steward->wait == STEWARD_FOR_SURVEY && steward->director.latest.number >= steward->round;
+}
+
 // Returns whether anything was done.
 static bool advance_request(struct steward *steward)
 {
@@ -110,11 +115,10 @@ static bool advance_request(struct steward *steward)
         steward_refuse(steward, STATUS_UNAVAILABLE, unwritable);
     } else if (steward->wait == STEWARD_FOR_MAP && !director->saving) {
         steward_reply(steward, json_incref(steward->reply));
-    } else if (steward->wait != STEWARD_FOR_SURVEY || director->latest.number < steward->round) {
-        return false;
-    } else if (!director->saving || !command_by_op(steward->request->op)->changes) {
+    } else if (is_surveyed(steward) &&
+               (!director->saving || !command_by_op(steward->request->op)->changes)) {
         steward_start_ranges(steward);
-    } else if (steward->map_fails) {
+    } else if (is_surveyed(steward) && steward->map_fails) {
         steward_refuse(steward, STATUS_TRYAGAIN, unwritable);
     } else {
         return false;
