@@ -177,12 +177,12 @@ enum step {
 struct command {
     const char *name;
     const char *summary;
+    const char *syntax; // of its arguments, where their labels do not say it
     enum op op;
     enum route route;
     enum reply_shape reply;
     enum step step;
     enum name_list name_list;
-    const char *syntax;      // of its arguments, where their labels do not say it
     enum field arguments[5]; // required, in RESP's order, ended by FIELD_NONE
     enum field optional;     // may follow them, with no keyword
     unsigned options;        // the FIELD_BITs of those that follow a keyword

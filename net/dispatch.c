@@ -124,7 +124,7 @@ static size_t compose_parts(struct composer *composer, struct request *parts[LIM
     for (size_t i = 0; i < call->name_count; i++)
         parts[i] = compose_request(composer, &call->names[i],
                                    op == OP_SWAP && i == 0 ? STEP_RELEASE : call->command->step);
-    if (op != OP_SWAP || parts[0]->done ||
+    if (op != OP_SWAP || call->name_count != 2 || parts[0]->done ||
         !text_equal(request_key(parts[0]), request_key(parts[1])))
         return call->name_count;
     pool_give_back(composer->pool, parts[0]);
