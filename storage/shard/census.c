@@ -193,6 +193,31 @@ void census_note_freeze(struct census *census)
         .interval = census->stretch_count > 0 ? census->stretches[0].interval : rest};
 }
 
+static void shift(struct census *census, struct plot *plot, struct tally error, int sign)
+{
+    tally_add(&plot->tally, error, sign);
+    territory_store(census->handover->ledger, plot);
+}
+
+// A plot that was cut is put right at the cost of one that is still to be counted, so that the
+// shard's total is exact all the while.
+static void correct(struct census *census, struct plot *plot)
+{
+    struct tally error = census->found;
+    tally_add(&error, census->stretches[census->stretch_at].expected, -1);
+    for (size_t i = census->stretch_at + 1; plot->uncounted && i < census->stretch_count; i++) {
+        struct plot *other =
+            territory_find(territory_of(census), census->stretches[i].interval.start);
+        if (other != NULL && other->uncounted) {
+            tally_add(&census->stretches[i].expected, error, -1);
+            shift(census, other, error, -1);
+            break;
+        }
+    }
+    plot->uncounted = false;
+    shift(census, plot, error, 1);
+}
+
 // What was read is believed, and the count is put right.
 static void end_stretch(struct census *census)
 {
@@ -209,12 +234,8 @@ static void end_stretch(struct census *census)
             census->audit.miscounted++;
             audit_add_finding(&census->audit, stretch->interval, CAUSE_MISCOUNTED);
         }
-        if (differs || plot->uncounted) {
-            tally_add(&plot->tally, census->found, 1);
-            tally_add(&plot->tally, stretch->expected, -1);
-            plot->uncounted = false;
-            territory_store(ledger, plot);
-        }
+        if (differs || plot->uncounted)
+            correct(census, plot);
     }
     census->found = (struct tally){0};
     if (++census->stretch_at < census->stretch_count)
