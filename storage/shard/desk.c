@@ -9,6 +9,7 @@ enum {
     PATROL_MS = 100,
     HELD_MOST_MS = 2000,
     HOPS_MOST = 8,
+    READS_BESIDE_FILTER_LOAD = 2, // more would take the CPU from it
 };
 
 static bool read_record(struct ledger *ledger, struct text key, struct text *value)
@@ -393,10 +394,11 @@ static void prefetch(const struct desk *desk, const struct link *link)
 struct request *desk_work(struct desk *desk, struct list *inbox)
 {
     work_gates(desk);
+    size_t reads_most = desk->books->filter_tried ? GATE_READS_MOST : READS_BESIDE_FILTER_LOAD;
     unsigned taken = 0;
     struct request *own = NULL;
     while (own == NULL && inbox->first != NULL && desk_can_go_on(desk) &&
-           desk->gates.reads_under_way < GATE_READS_MOST) {
+           desk->gates.reads_under_way < reads_most) {
         if (taken++ % PREFETCH_GROUP == 0 && desk->closed == NULL)
             prefetch(desk, inbox->first);
         struct request *request = list_pop(inbox);

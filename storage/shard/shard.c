@@ -192,7 +192,9 @@ static uint64_t start_chore(struct shard *shard)
         shard->fill_at_chore_start = books_fill(&shard->books);
         shard->books.archive.sorter.pace.share_done = 0;
     }
-    shard->guest.host->offload(shard->guest.host, LANE_CHORE, &shard->chore_task);
+    // Until the filter is loaded every fresh name costs a read, so that must not give way to them.
+    shard->guest.host->offload(
+        shard->guest.host, chore == CHORE_LOAD_FILTER ? LANE_READ : LANE_CHORE, &shard->chore_task);
     return NEVER;
 }
 
