@@ -93,7 +93,7 @@ static void start_piece(struct stream *stream, uint64_t copy_most)
     };
     stream->reading = stream->started = true;
     stream->task = (struct task){.run = read_piece, .finish = finish_piece};
-    stream->guest->host->offload(stream->guest->host, LANE_CHORE, &stream->task);
+    stream->guest->host->offload(stream->guest->host, LANE_READ, &stream->task);
 }
 
 void stream_open(struct stream *stream, struct interval interval)
