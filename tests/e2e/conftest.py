@@ -11,7 +11,7 @@ import pytest
 from harness.binary import BINARY
 from harness.client import Client
 from harness.clock import WallClock
-from harness.daemon import SMALLEST, Daemon
+from harness.daemon import SANITIZED, SMALLEST, Daemon
 from harness.requests import create_namespace
 from harness.resp import RESP2, RESP3
 from harness.wire import Protocol
@@ -67,7 +67,8 @@ def memory(request: pytest.FixtureRequest) -> str | None:
     return budget
 
 
-@pytest.fixture(scope="session", params=BUDGETS)
+# The sanitizers double the time, and the least memory reaches more of the code.
+@pytest.fixture(scope="session", params=BUDGETS[1:] if SANITIZED else BUDGETS)
 def shared_daemon(request: pytest.FixtureRequest) -> Iterator[Daemon]:
     """Serves many tests with four reactors, once with each budget. Keep to `ns`."""
     with temporary_daemon(4, request.param) as daemon:
