@@ -3,9 +3,9 @@
 #include "core/names/catalog.h"
 #include "net/server.h"
 
-// Code and libraries, ICU's data, stacks, the HTTP port, and what RocksDB needs to compact and to
-// hold its files open.
-#define FIXED_SIZE (33 * MIB)
+// Code and libraries, ICU's data, stacks, the HTTP port, a backup, and what RocksDB needs to
+// compact and to hold its files open.
+#define FIXED_SIZE (41 * MIB)
 // A shard's journal batch, and what RocksDB needs to write one file.
 #define SHARD_FIXED_SIZE (1 * MIB)
 // OpenSSL's code, and the reactors' buffers for it.
