@@ -232,6 +232,10 @@ enum status invocation_connect(const struct invocation *invocation, const char *
         TRY(read_token(invocation->options[OPTION_TOKEN_FILE], token, fault));
         options.token = token;
     }
+    // The daemon may have to build its tables of look-alikes first, and is silent meanwhile.
+    bool is_slow = invocation->verb->op == OP_NSCREATE;
+    if (is_slow)
+        timeout = FILE_TIMEOUT;
     if (invocation->options[OPTION_TIMEOUT])
         timeout = invocation->options[OPTION_TIMEOUT];
     uint64_t timeout_ms;
@@ -241,5 +245,6 @@ enum status invocation_connect(const struct invocation *invocation, const char *
     else
         TRY(invocation_duration("--timeout", timeout, &timeout_ms, fault));
     options.timeout_ms = (uint32_t)min_u64(timeout_ms, UINT32_MAX);
+    options.silence_ms = is_slow ? options.timeout_ms : 0;
     return (enum status)dibs_open(client, &options, fault->text);
 }
