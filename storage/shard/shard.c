@@ -16,7 +16,7 @@
 // Changes that nobody waits for, such as the sweep's, go along with others if there are any.
 #define UNHURRIED_US (20 * US_PER_MS)
 #define STALL_LIMIT_US (5 * US_PER_S)
-#define STREAM_STALL_LIMIT_US US_PER_S // then the move gives way
+#define STREAM_STALL_LIMIT_US (4 * US_PER_S) // the move gives way before changes are refused
 #define GIVE_WAY_US 100
 #define RETRY_US US_PER_S
 #define COMPACTION_POLL_US (20 * US_PER_MS)
